@@ -1,0 +1,54 @@
+"""Google's MapReduce for Python, at native speed."""
+
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from mrfast._native.sink import count, emit
+    from mrfast.api.job import Job, run
+    from mrfast.api.result import Result
+    from mrfast.formats.items import items
+    from mrfast.formats.text import files, text
+    from mrfast.model.errors import Error, InputError, JobError, UsageError
+    from mrfast.model.fold import fold
+    from mrfast.model.step import Step
+
+__version__ = "0.1.0"
+__all__ = [
+    "Error",
+    "InputError",
+    "Job",
+    "JobError",
+    "Result",
+    "Step",
+    "UsageError",
+    "count",
+    "emit",
+    "files",
+    "fold",
+    "items",
+    "run",
+    "text",
+]
+
+# Names load on first use, so that a job can start its workers before it imports the rest.
+_HOMES = {
+    "_native.sink": ("count", "emit"),
+    "api.job": ("Job", "run"),
+    "api.result": ("Result",),
+    "formats.items": ("items",),
+    "formats.text": ("files", "text"),
+    "model.errors": ("Error", "InputError", "JobError", "UsageError"),
+    "model.fold": ("fold",),
+    "model.step": ("Step",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            value = globals()[name] = getattr(__import__(f"mrfast.{home}", fromlist=names), name)
+            return value
+    raise AttributeError(f"module 'mrfast' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

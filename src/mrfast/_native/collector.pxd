@@ -1,0 +1,52 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from .buffer cimport Buffer
+from .entry cimport Key
+from .partition cimport KeyLayout
+from .sink cimport Sink
+from .table cimport BATCH, Staged, Table
+
+
+cdef enum:
+    RECENT_GROUPS = 4096
+
+
+# Takes a task's pairs and leaves sorted runs. Native drivers skip `put`: they fill in `next_pair()`
+# themselves, with any long key or value in `contents`, and call `commit_pair()`.
+@cython.final
+cdef class Collector(Sink):
+    cdef KeyLayout layout
+    cdef Table table
+    cdef object new_path
+    cdef list runs
+
+    cdef Staged[BATCH] batch
+    cdef size_t staged
+    cdef Buffer contents
+
+    cdef size_t sample_size
+    cdef list sample
+    cdef uint64_t next_sampled
+    cdef uint64_t sample_gap
+    cdef uint64_t random
+    cdef uint64_t flushed
+
+    cdef uint64_t[RECENT_GROUPS] recent_groups
+
+    cdef Key take_key(self, size_t start) noexcept
+    cdef int stage(self, size_t start, key, bint lossy, value) except -1
+    cdef int mark_group(self, key) except -1
+    cdef int flush(self) except -1
+    cdef int take_sample(self) except -1
+    cdef uint64_t next_random(self) noexcept
+    cdef int spill(self) except -1
+
+    cdef inline Staged* next_pair(self) noexcept:
+        return &self.batch[self.staged]
+
+    cdef inline int commit_pair(self) except -1:
+        self.staged += 1
+        if self.staged == BATCH:
+            self.flush()
+        return 0

@@ -1,0 +1,133 @@
+"""The sink before a shuffle: encodes pairs, stages them in batches, samples them, and spills."""
+
+cimport cython
+
+from .bits cimport Span, load64, low_bytes, multiply_fold, to_bytes, xxh3
+from .entry cimport INLINE_KEY, INLINE_VALUE, key_bytes, long_key, short_key
+from .keys cimport STR
+from .runfile cimport INDEXED_KEY_SIZE, RunWriter
+from .strings cimport ascii_span, is_ascii
+from .values cimport ORIGINAL, encode_value
+
+
+cdef enum:
+    MAX_BATCH_BYTES = 32 << 10
+
+
+@cython.final
+cdef class Collector(Sink):
+    def __init__(self, KeyLayout layout not None, size_t budget, new_path, size_t sample_size=0):
+        self.layout = layout
+        self.table = Table(budget)
+        self.new_path = new_path
+        self.runs = []
+        self.contents = Buffer()
+        self.sample_size = sample_size
+        self.sample = []
+        self.sample_gap = 1
+
+    def finish(self):
+        """The runs, in input order, and a sample of (key, size of the pair)."""
+        self.flush()
+        self.spill()
+        self.table = None
+        return self.runs, self.sample
+
+    cdef int put(self, key, value) except -1:
+        cdef Span text
+        cdef size_t start = self.contents.size
+        cdef bint lossy = False
+        self.pairs += 1
+        if type(key) is str and self.layout.plain and is_ascii(key) and len(<str>key) < 64:
+            text = ascii_span(key)
+            self.contents.add_byte(STR)
+            self.contents.add(text.data, text.size)
+        elif self.layout.sorts_values:
+            self.mark_group(key)
+            start = self.contents.size
+            self.layout.add_group(self.contents, key)
+            self.layout.add_order(self.contents, value)
+        else:
+            lossy = self.layout.add_group(self.contents, key)
+        return self.stage(start, key, lossy, value)
+
+    cdef int mark_group(self, key) except -1:
+        """Sorted values lose which came first, so a pair with no sort key carries the key."""
+        cdef size_t start = self.contents.size
+        cdef bint lossy = self.layout.add_group(self.contents, key)
+        cdef uint64_t hash_ = xxh3(self.contents.data + start, self.contents.size - start)
+        if self.recent_groups[hash_ % RECENT_GROUPS] == hash_:
+            self.contents.size = start
+            return 0
+        self.recent_groups[hash_ % RECENT_GROUPS] = hash_
+        return self.stage(start, key, lossy, None)
+
+    cdef Key take_key(self, size_t start) noexcept:
+        """The shuffle key that `contents` ends with."""
+        cdef Span key = self.contents.since(start)
+        if key.size > INLINE_KEY:
+            return long_key(start, key.size, xxh3(key.data, key.size) >> 32)
+        self.contents.size = start
+        return short_key(key.data, key.size)
+
+    cdef int stage(self, size_t start, key, bint lossy, value) except -1:
+        cdef Staged* pair = self.next_pair()
+        pair.key = self.take_key(start)
+        start = self.contents.size
+        if lossy:
+            self.contents.add_byte(ORIGINAL)
+            encode_value(self.contents, key)
+        pair.original_size = self.contents.size - start
+        encode_value(self.contents, value)
+        pair.size = self.contents.size - start
+        if lossy or pair.size > INLINE_VALUE:
+            pair.value = start
+        else:
+            pair.value = low_bytes(load64(self.contents.data + start), pair.size)
+            self.contents.size = start
+        self.commit_pair()
+        if self.contents.size > MAX_BATCH_BYTES:
+            self.flush()
+        return 0
+
+    cdef int flush(self) except -1:
+        if self.sample_size:
+            self.take_sample()
+        while not self.table.make_room(self.staged, self.contents.size):
+            self.spill()
+        self.table.insert(self.batch, self.staged, self.contents.data)
+        self.flushed += self.staged
+        self.staged = 0
+        return self.contents.clear()
+
+    cdef int take_sample(self) except -1:
+        """Pick by position in the task's output, so that the budget cannot change the sample."""
+        cdef const Staged* pair
+        cdef Span key
+        cdef size_t i
+        while self.next_sampled < self.flushed + self.staged:
+            pair = &self.batch[self.next_sampled - self.flushed]
+            key = key_bytes(&pair.key, self.contents.data)
+            size = key.size + pair.size
+            key.size = min(self.layout.group_size(key), INDEXED_KEY_SIZE)
+            self.sample.append((to_bytes(key), size))
+            if <size_t>len(self.sample) == 2 * self.sample_size:
+                self.sample = [
+                    self.sample[2 * i + self.next_random() % 2] for i in range(self.sample_size)
+                ]
+                self.sample_gap *= 2
+            # Uneven gaps, since mappers often emit their keys in a cycle.
+            self.next_sampled += 1 + self.next_random() % (2 * self.sample_gap - 1)
+        return 0
+
+    cdef uint64_t next_random(self) noexcept:
+        self.random += 0xA0761D6478BD642FULL
+        return multiply_fold(self.random, self.random ^ 0xE7037ED1A0B428DBULL)
+
+    cdef int spill(self) except -1:
+        cdef RunWriter run
+        if self.table.count:
+            with RunWriter(self.new_path()) as run:
+                self.table.write_sorted(run)
+                self.runs.append(run.seal())
+        return 0

@@ -1,0 +1,27 @@
+cimport cython
+
+from .groups cimport Groups
+from .sink cimport Sink, TaskContext
+
+
+# Calls one of the user's functions and sends what it gives to `out`. `pairs` counts its calls.
+cdef class Driver(Sink):
+    cdef readonly object call
+    cdef object function
+    cdef int arity
+    cdef bint returns_value
+    cdef readonly Sink out
+    cdef TaskContext task
+
+    cdef int invoke(self, key, value) except -1
+    cdef int forward(self, result) except -1
+    cdef int forward_pair(self, pair, source) except -1
+
+
+cdef class Mapper(Driver):
+    cpdef feed_lines(self, path, bytes block)
+
+
+@cython.final
+cdef class Reducer(Driver):
+    cdef int reduce(self, Groups groups) except -1

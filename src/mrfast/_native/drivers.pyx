@@ -1,0 +1,136 @@
+"""The loops that call the user's functions. No Python frame of ours runs per record."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdint cimport int64_t
+
+from .bits cimport Reader, Span, reader_of, span_of
+from .lines cimport next_line
+from .sequence cimport Values
+from .values cimport sum_ints
+
+import builtins
+from collections.abc import Iterable, Iterator, Mapping
+
+from mrfast.model.errors import Error, UserFault
+from mrfast.model.shapes import not_a_pair
+
+
+cdef extern from "Python.h":
+    bint PyGen_CheckExact(object candidate)
+
+
+cdef enum:
+    GROUPS_PER_TURN = 1024
+
+cdef object builtin_sum = builtins.sum
+cdef object builtin_len = builtins.len
+
+
+cdef class Driver(Sink):
+    def __init__(self, call, Sink out not None, TaskContext task not None):
+        self.call = call
+        self.function = call.function
+        self.arity = call.arity
+        self.returns_value = call.returns_value
+        self.out = out
+        self.task = task
+
+    def run_hook(self):
+        self.put(None, None)
+
+    cdef int put(self, key, value) except -1:
+        cdef Sink outer = self.task.sink
+        self.pairs += 1
+        self.task.sink = self.out
+        try:
+            self.invoke(key, value)
+            if self.task.swallowed is not None:
+                raise self.task.swallowed
+        except (Error, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            raise UserFault(self.call, key, value) from error
+        finally:
+            self.task.sink = outer
+        return 0
+
+    cdef int invoke(self, key, value) except -1:
+        if self.function is None:
+            return self.out.put(key, value)
+        if self.arity == 2:
+            result = self.function(key, value)
+        elif self.arity == 1:
+            result = self.function(value)
+        else:
+            result = self.function()
+        if result is None:
+            return 0
+        if self.returns_value and not is_lazy(result):
+            return self.out.put(key, result)
+        return self.forward(result)
+
+    cdef int forward(self, result) except -1:
+        if not PyGen_CheckExact(result) and type(result) is not list:
+            if isinstance(result, tuple):
+                return self.forward_pair(result, result)
+            if isinstance(result, Mapping):
+                result = result.items()
+            elif isinstance(result, (str, bytes)) or not isinstance(result, Iterable):
+                raise not_a_pair(self.call, result, result)
+        for pair in result:
+            if type(pair) is tuple and len(<tuple>pair) == 2:
+                self.out.put((<tuple>pair)[0], (<tuple>pair)[1])
+            else:
+                self.forward_pair(pair, result)
+        return 0
+
+    cdef int forward_pair(self, pair, source) except -1:
+        if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+            raise not_a_pair(self.call, pair, source)
+        return self.out.put(pair[0], pair[1])
+
+
+cdef inline bint is_lazy(result) except -1:
+    """An iterator cannot be kept as a value, so it must be one of pairs."""
+    if PyGen_CheckExact(result):
+        return True
+    if type(result) in (int, float, str, list, tuple, Values):
+        return False
+    return isinstance(result, Iterator)
+
+
+cdef class Mapper(Driver):
+    cpdef feed_lines(self, path, bytes block):
+        """Call the mapper on each line. A UnicodeDecodeError is about the next line."""
+        cdef Reader text = reader_of(span_of(block))
+        cdef Span line
+        while text.at < text.end:
+            line = next_line(&text)
+            self.put(path, PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL))
+
+
+@cython.final
+cdef class Reducer(Driver):
+    def feed(self, Groups groups not None):
+        """Reduce some keys. False when none is left."""
+        for _ in range(GROUPS_PER_TURN):
+            if not groups.advance():
+                return False
+            self.reduce(groups)
+        return True
+
+    cdef int reduce(self, Groups groups) except -1:
+        cdef int64_t total = groups.count
+        if not (
+            self.function is builtin_len
+            or self.function is builtin_sum and sum_ints(groups.encoded, &total)
+        ):
+            return self.put(groups.key, groups.values())
+        self.pairs += 1
+        try:
+            return self.out.put(groups.key, total)
+        except (Error, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            raise UserFault(self.call, groups.key, groups.values()) from error

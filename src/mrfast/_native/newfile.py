@@ -1,0 +1,53 @@
+"""The one way in which the engine writes a file."""
+
+import os
+from typing import Self
+
+from mrfast._native.system import start_sync
+from mrfast.model.errors import writing_to
+
+SYNC_AHEAD = 8 << 20
+
+
+class NewFile:
+    """An unbuffered file that did not exist before. Its errors name the folder."""
+
+    def __init__(self, path: str, *, durable: bool = False) -> None:
+        self.path = path
+        self.size = 0
+        self._durable = durable
+        self._sync_started_at = 0
+        self._errors = writing_to(os.path.dirname(path))
+        with self._errors:
+            self._file = open(path, "xb+", buffering=0)  # noqa: SIM115
+
+    @property
+    def descriptor(self) -> int:
+        return self._file.fileno()
+
+    def write(self, data: bytes | memoryview) -> None:
+        rest = memoryview(data)
+        self.size += len(rest)
+        with self._errors:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        if self._durable and self.size - self._sync_started_at >= SYNC_AHEAD:
+            self._sync_started_at = self.size
+            start_sync(self.descriptor)
+
+    def finish(self) -> None:
+        """Close the file, which if durable is then on disk."""
+        with self._errors:
+            if self._durable:
+                os.fsync(self.descriptor)
+            self._file.close()
+
+    def close(self) -> None:
+        with self._errors:
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,24 @@
+# A shuffle key decides where a pair goes and what it sorts by:
+#
+#     [partition number]  key  [END  sort key]
+#
+# With its number in front, a partition is a range of keys like any other.
+
+from .bits cimport Span
+from .buffer cimport Buffer
+
+
+cdef class KeyLayout:
+    cdef readonly size_t partitions  # 0 if the engine cuts ranges
+    cdef size_t prefix_size
+    cdef object partitioner
+    cdef bint sorts_values
+    cdef object sort_key
+    cdef bint plain  # the shuffle key is the encoded key and no more
+
+    # True if the bytes cannot restore the key.
+    cdef int add_group(self, Buffer out, key) except -1
+    cdef int add_order(self, Buffer out, value) except -1
+    cdef Py_ssize_t group_size(self, Span shuffle_key) except -1
+    cdef object decode(self, Span group)
+    cdef Py_ssize_t choose_partition(self, key, Span encoded) except -1

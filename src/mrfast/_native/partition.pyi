@@ -1,0 +1,13 @@
+from collections.abc import Callable
+from typing import Any
+
+from mrfast.model.shapes import Call
+
+class KeyLayout:
+    def __init__(
+        self,
+        partitions: int | None = None,
+        partitioner: Call | None = None,
+        sort_values: bool | Callable[[Any], Any] = False,
+    ) -> None: ...
+    def partition_start(self, partition: int) -> bytes: ...

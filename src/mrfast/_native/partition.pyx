@@ -1,0 +1,78 @@
+"""Hash partitioning, and the layout of a shuffle key."""
+
+from libc.stdint cimport uint64_t
+
+from .bits cimport Reader, reader_of, take, xxh3
+from .keys cimport DELIMITED, END, OPEN, ORDER_ONLY, decode_key, encode_key
+
+from operator import index
+
+from mrfast.model.errors import BadPair
+
+
+cdef class KeyLayout:
+    def __init__(self, partitions=None, partitioner=None, sort_values=False):
+        self.partitions = partitions or 0
+        self.prefix_size = ((partitions - 1).bit_length() + 7) // 8 if partitions else 0
+        self.partitioner = partitioner
+        self.sorts_values = bool(sort_values)
+        self.sort_key = sort_values if callable(sort_values) else None
+        self.plain = not (self.prefix_size or self.sorts_values)
+
+    def partition_start(self, partition):
+        """The lowest shuffle key of a partition."""
+        return partition.to_bytes(self.prefix_size, "big")
+
+    cdef int add_group(self, Buffer out, key) except -1:
+        cdef size_t start = out.size, i
+        cdef uint64_t partition
+        out.reserve(self.prefix_size)
+        out.size += self.prefix_size
+        cdef bint lossy = encode_key(out, key, DELIMITED if self.sorts_values else OPEN)
+        if self.prefix_size:
+            partition = self.choose_partition(key, out.since(start + self.prefix_size))
+            for i in range(self.prefix_size):
+                out.data[start + i] = partition >> 8 * (self.prefix_size - 1 - i)
+        if self.sorts_values:
+            out.add_byte(END)
+        return lossy
+
+    cdef int add_order(self, Buffer out, value) except -1:
+        order = value if self.sort_key is None else self.sort_key(value)
+        try:
+            return encode_key(out, order, ORDER_ONLY)
+        except BadPair as error:
+            raise BadPair(f"sort_values cannot order this value: {error}") from None
+
+    cdef Py_ssize_t group_size(self, Span shuffle_key) except -1:
+        """How much of a shuffle key all the pairs of its group share."""
+        cdef Reader reader = reader_of(shuffle_key)
+        if not self.sorts_values:
+            return shuffle_key.size
+        take(&reader, self.prefix_size)
+        decode_key(&reader, DELIMITED)
+        return take(&reader, 1) + 1 - shuffle_key.data
+
+    cdef object decode(self, Span group):
+        cdef Reader reader = reader_of(group)
+        take(&reader, self.prefix_size)
+        return decode_key(&reader, DELIMITED if self.sorts_values else OPEN)
+
+    cdef Py_ssize_t choose_partition(self, key, Span encoded) except -1:
+        cdef Buffer other
+        if self.partitioner is None:
+            return xxh3(encoded.data, encoded.size) % self.partitions
+        if self.partitioner.arity == 2:
+            choice = self.partitioner.function(key, self.partitions)
+            if not hasattr(choice, "__index__") or not 0 <= choice < self.partitions:
+                raise BadPair(
+                    f"the partitioner returned {choice!r} for the key {key!r}; "
+                    f"it must return an int from 0 to {self.partitions - 1}"
+                )
+            return index(choice)
+        choice = self.partitioner.function(key)
+        if hasattr(choice, "__index__"):
+            return index(choice) % self.partitions
+        other = Buffer()
+        encode_key(other, choice, OPEN)
+        return xxh3(other.data, other.size) % self.partitions

@@ -1,0 +1,30 @@
+# Python strings to and from UTF-8. Inline only.
+
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+
+from .bits cimport Span, span, span_of
+
+
+cdef extern from "Python.h":
+    bint is_ascii "PyUnicode_IS_COMPACT_ASCII"(object text)
+    void* PyUnicode_DATA(object text)
+    Py_ssize_t PyUnicode_GET_LENGTH(object text)
+    bytes PyUnicode_AsEncodedString(object text, const char* encoding, const char* errors)
+
+
+cdef inline Span ascii_span(text) noexcept:
+    return span(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text))
+
+
+cdef inline object borrow_utf8(text, Span* utf8):
+    """Point `utf8` at the bytes of `text`, lone surrogates included, and return their owner."""
+    if is_ascii(text):
+        utf8[0] = ascii_span(text)
+        return text
+    owner = PyUnicode_AsEncodedString(text, NULL, "surrogatepass")
+    utf8[0] = span_of(owner)
+    return owner
+
+
+cdef inline str from_utf8(Span utf8):
+    return PyUnicode_DecodeUTF8(<const char*>utf8.data, utf8.size, "surrogatepass")

@@ -1,0 +1,51 @@
+"""System calls that the standard library lacks. Elsewhere than on Linux they report ENOSYS."""
+
+from cpython.exc cimport PyErr_SetFromErrno
+
+import os
+
+
+cdef extern from *:
+    """
+    #if defined(__linux__)
+    #include <fcntl.h>
+    #include <signal.h>
+    #include <sys/prctl.h>
+    #include <sys/syscall.h>
+    #define mr_die_with_parent() prctl(PR_SET_PDEATHSIG, SIGKILL)
+    #define mr_adopt_orphans() prctl(PR_SET_CHILD_SUBREAPER, 1)
+    #define mr_exchange(a, b) syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, 2)
+    #define mr_start_sync(fd) sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE)
+    #else
+    #define mr_die_with_parent() (errno = ENOSYS, -1)
+    #define mr_adopt_orphans() (errno = ENOSYS, -1)
+    #define mr_exchange(a, b) (errno = ENOSYS, -1)
+    #define mr_start_sync(fd) (errno = ENOSYS, -1)
+    #endif
+    """
+    int mr_die_with_parent()
+    int mr_adopt_orphans()
+    int mr_exchange(const char* first, const char* second)
+    int mr_start_sync(int descriptor)
+
+
+def die_with_parent():
+    """Where possible, have the kernel kill this process when its parent ends."""
+    mr_die_with_parent()
+
+
+def adopt_orphans():
+    """Where possible, become the parent of descendants whose own parent ends."""
+    mr_adopt_orphans()
+
+
+def start_sync(int descriptor):
+    """Where possible, start writing a file's dirty pages, so that a later fsync waits less."""
+    mr_start_sync(descriptor)
+
+
+def exchange(first, second):
+    """Swap two paths in one step."""
+    first, second = os.fsencode(first), os.fsencode(second)
+    if mr_exchange(first, second):
+        PyErr_SetFromErrno(OSError)

@@ -1,0 +1,100 @@
+"""The default output format: `key TAB value`, one pair a line."""
+
+cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+
+from .bits cimport Span, span_of, to_bytes
+from .buffer cimport Buffer
+from .sink cimport Sink
+from .strings cimport ascii_span, is_ascii
+
+
+cdef enum:
+    WRITE_SIZE = 512 << 10
+
+# PostgreSQL's text format: the letter that follows a backslash, for the bytes that need one.
+cdef uint8_t[256] ESCAPES
+ESCAPES[c"\\"], ESCAPES[c"\t"], ESCAPES[c"\n"], ESCAPES[c"\r"] = b"\\tnr"
+
+
+@cython.final
+cdef class TextWriter(Sink):
+    cdef object write
+    cdef object to_json
+    cdef Buffer pending
+
+    def __init__(self, write, to_json):
+        self.write = write
+        self.to_json = to_json
+        self.pending = Buffer()
+
+    cdef int put(self, key, value) except -1:
+        if key is not None:
+            self.add_field(key)
+            self.pending.add_byte(c"\t")
+        self.add_field(value)
+        self.pending.add_byte(c"\n")
+        self.pairs += 1
+        if self.pending.size >= WRITE_SIZE:
+            self.finish()
+        return 0
+
+    cpdef finish(self):
+        self.write(self.pending.view())
+        self.pending.clear()
+
+    cdef int add_field(self, item) except -1:
+        cdef int overflow = 0
+        cdef int64_t number
+        if isinstance(item, str):
+            if is_ascii(item):
+                return add_escaped(self.pending, ascii_span(item))
+            try:
+                text = str.encode(item)
+            except UnicodeEncodeError:
+                return self.add_bytes(str.encode(item, "utf-8", "surrogatepass"))
+            return add_escaped(self.pending, span_of(text))
+        if type(item) is int:
+            number = PyLong_AsLongLongAndOverflow(item, &overflow)
+            if not overflow:
+                return add_decimal(self.pending, number)
+        if isinstance(item, bytes):
+            return self.add_bytes(bytes(item))
+        text = self.to_json(item).encode("utf-8", "backslashreplace")
+        return self.pending.add(<const char*>text, len(text))
+
+    cdef int add_bytes(self, bytes data) except -1:
+        r"""As text, with \xNN for each byte that is not UTF-8."""
+        cdef size_t start = self.pending.size
+        add_escaped(self.pending, span_of(data))
+        text = to_bytes(self.pending.since(start)).decode("utf-8", "backslashreplace").encode()
+        self.pending.size = start
+        return self.pending.add(<const char*>text, len(text))
+
+
+cdef int add_escaped(Buffer out, Span text) except -1:
+    cdef uint8_t* at = out.reserve(2 * text.size)
+    cdef uint8_t byte
+    for byte in text.data[:text.size]:
+        if ESCAPES[byte]:
+            at[0] = c"\\"
+            at += 1
+            byte = ESCAPES[byte]
+        at[0] = byte
+        at += 1
+    out.size = at - out.data
+    return 0
+
+
+cdef int add_decimal(Buffer out, int64_t number) except -1:
+    cdef uint8_t[20] digits
+    cdef uint64_t rest = -<uint64_t>number if number < 0 else <uint64_t>number
+    cdef size_t start = sizeof(digits)
+    if number < 0:
+        out.add_byte(c"-")
+    while rest or start == sizeof(digits):
+        start -= 1
+        digits[start] = c"0" + rest % 10
+        rest //= 10
+    return out.add(digits + start, sizeof(digits) - start)

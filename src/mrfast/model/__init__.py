@@ -1,0 +1,1 @@
+"""What a job is, and the messages about it. Nothing here does a job's work."""

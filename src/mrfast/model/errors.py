@@ -1,0 +1,68 @@
+"""What can go wrong."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mrfast.model.shapes import Call
+
+
+class Error(Exception):
+    """The base of every error that mrfast raises."""
+
+    __module__ = "mrfast"
+
+
+class UsageError(Error, ValueError):
+    """The job cannot start as it was asked for."""
+
+    __module__ = "mrfast"
+
+
+class JobError(Error):
+    """The job failed, and left no output."""
+
+    __module__ = "mrfast"
+
+
+class InputError(JobError):
+    """An input is missing, unreadable or malformed. Another attempt would not help."""
+
+    __module__ = "mrfast"
+
+
+class CorruptRun(JobError):
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path = path
+
+    def __str__(self) -> str:
+        return "the scratch file {} is damaged: {}".format(*self.args)
+
+
+class BadPair(TypeError):
+    """A function gave something that cannot be a pair, a key or a value."""
+
+
+class UserFault(Error):
+    """Carries an exception from user code, its `__cause__`, out to where the record was read."""
+
+    def __init__(self, call: Call, key: object, value: object) -> None:
+        self.call = call
+        self.key = key
+        self.value = value
+        self.place: str | None = None
+
+
+class writing_to:
+    """A reusable context that turns an OSError into an error that names the folder."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, OSError):
+            raise JobError(f"cannot write to {self.folder}: {error.strerror or error}") from error

@@ -1,0 +1,52 @@
+"""What this process may use of its machine, with any cgroup limits."""
+
+import math
+import os
+from collections.abc import Iterator
+
+CGROUPS = "/sys/fs/cgroup"
+MEMBERSHIP = "/proc/self/cgroup"
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1]
+    for folder in _cgroup_folders("cpu"):
+        quota = _read(folder, "cpu.max") or _read(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if len(quota) == 2 and quota[0].isdigit():
+            limits.append(math.ceil(int(quota[0]) / int(quota[1])))
+    return min(limits)
+
+
+def usable_memory() -> int:
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for folder in _cgroup_folders("memory"):
+        words = _read(folder, "memory.max", "memory.high", "memory.limit_in_bytes")
+        limits += [int(word) for word in words if word.isdigit()]
+    return min(limits)
+
+
+def default_scratch() -> str:
+    return os.environ.get("TMPDIR") or "/tmp"
+
+
+def _cgroup_folders(controller: str) -> Iterator[str]:
+    """This process's cgroup and those above it, in either version of cgroups."""
+    for line in _read(*os.path.split(MEMBERSHIP)):
+        _, controllers, path = line.split(":", 2) if line.count(":") > 1 else ("", "?", "")
+        if not controllers or controller in controllers.split(","):
+            parts = path.split("/")
+            for end in range(len(parts), 0, -1):
+                yield os.path.join(CGROUPS, controller if controllers else "", *parts[:end])
+
+
+def _read(folder: str, *names: str) -> list[str]:
+    """The words in those of the files that exist."""
+    words = []
+    for name in names:
+        try:
+            with open(os.path.join(folder, name)) as file:
+                words += file.read().split()
+        except OSError:
+            continue
+    return words

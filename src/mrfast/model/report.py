@@ -1,0 +1,34 @@
+"""What happened in a job."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class StageReport:
+    name: str
+    tasks: int
+    attempts: int = 0
+    records: int = 0  # that it passed on
+    shuffled_bytes: int = 0
+    seconds: float = 0.0
+
+
+@dataclass
+class Report:
+    stages: list[StageReport] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+    def __str__(self) -> str:
+        lines = [
+            f"{stage.name}: {stage.tasks} tasks, {stage.attempts} attempts, "
+            f"{stage.records:,} records out, {stage.seconds:.2f} s"
+            for stage in self.stages
+        ]
+        return "\n".join([*lines, *self.warnings, f"total: {self.seconds:.2f} s"])
+
+
+def warn(message: str) -> None:
+    import logging  # slow to import, and most jobs have nothing to say
+
+    logging.getLogger("mrfast").warning("mrfast: %s", message)

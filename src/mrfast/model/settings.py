@@ -1,0 +1,68 @@
+"""A job's settings, checked, and with defaults filled in from the machine."""
+
+import codecs
+import os
+import re
+from typing import Any, NamedTuple
+
+from mrfast.model.errors import UsageError
+from mrfast.model.machine import default_scratch, usable_cores, usable_memory
+
+FORMATS = ("text",)
+
+
+class Settings(NamedTuple):
+    workers: int
+    memory: int
+    scratch: str
+    split_size: int | None
+    format: str
+    overwrite: bool
+    attempts: int
+    encoding: str
+
+
+def read_settings(given: dict[str, Any]) -> Settings:
+    """None stands for the default, so that callers can pass their own options through."""
+    if unknown := [name for name in given if name not in Settings._fields]:
+        raise UsageError(
+            f"there is no setting {unknown[0]!r}; the settings are {', '.join(Settings._fields)}"
+        )
+    given = {name: value for name, value in given.items() if value is not None}
+    settings = Settings(
+        workers=_whole_number("workers", given.get("workers", usable_cores()), lowest=0),
+        memory=parse_size("memory", given.get("memory", usable_memory() // 2)),
+        scratch=os.path.abspath(os.path.expanduser(given.get("scratch") or default_scratch())),
+        split_size=parse_size("split_size", given["split_size"]) if "split_size" in given else None,
+        format=given.get("format", "text"),
+        overwrite=bool(given.get("overwrite")),
+        attempts=_whole_number("attempts", given.get("attempts", 4), lowest=1),
+        encoding=check_encoding(given.get("encoding", "utf-8")),
+    )
+    if settings.format not in FORMATS:
+        raise UsageError(f"format must be one of {', '.join(FORMATS)}, not {settings.format!r}")
+    return settings
+
+
+def parse_size(name: str, size: object) -> int:
+    """Bytes, from a number or from text such as 512M or 1.5GiB. The units are powers of 1024."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*)\s*(?:([KMGT])I?)?B?\s*", str(size).upper())
+    count = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " ")) if match else 0
+    if count < 1:
+        raise UsageError(f"{name} must be a size such as 512M or 2G, not {size!r}")
+    return count
+
+
+def check_encoding(encoding: str) -> str:
+    """The codec's canonical name."""
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name.removesuffix("-sig")
+    except (LookupError, TypeError):
+        raise UsageError(f"there is no text encoding {encoding!r}") from None
+
+
+def _whole_number(name: str, value: Any, lowest: int) -> int:
+    if not hasattr(value, "__index__") or value < lowest:
+        raise UsageError(f"{name} must be a whole number of at least {lowest}, not {value!r}")
+    return int(value)

@@ -1,0 +1,50 @@
+"""Steps regrouped into stages: the work that one task does between two shuffles."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from mrfast.model.shapes import Call
+from mrfast.model.step import MapSide, ReduceSide, Step
+
+Side = TypeVar("Side", MapSide, ReduceSide)
+
+
+class Stage(NamedTuple):
+    name: str
+    reduce: ReduceSide | None  # None in the first stage, which reads the input
+    maps: tuple[MapSide, ...]
+    shuffle: ReduceSide | None  # whom the pairs are for; None in the last stage
+
+    def calls(self) -> Iterator[Call]:
+        for side in (self.reduce or (), *self.maps):
+            yield from (field for field in side if isinstance(field, Call))
+
+    @property
+    def has_hooks(self) -> bool:
+        return any(side and (side.init or side.final) for side in (self.reduce, *self.maps))
+
+    @property
+    def sees_boundaries(self) -> bool:
+        """Whether the output can depend on where one task ends and the next begins."""
+        return self.has_hooks or any(side.combiner for side in self.maps)
+
+
+def to_stages(steps: Sequence[Step]) -> list[Stage]:
+    stages = []
+    name = "map"
+    reduce: ReduceSide | None = None
+    maps: list[MapSide] = []
+    for number, step in enumerate(steps, 1):
+        label = f" of step {number}" if len(steps) > 1 else ""
+        maps.append(_labelled(step.map_side, label))
+        if step.reduce_side:
+            shuffle = _labelled(step.reduce_side, label)
+            stages.append(Stage(name, reduce, tuple(maps), shuffle))
+            name, reduce, maps = f"reduce {number}" if label else "reduce", shuffle, []
+    return [*stages, Stage(name, reduce, tuple(maps), None)]
+
+
+def _labelled(side: Side, label: str) -> Side:
+    return side._make(
+        field._replace(step=label) if isinstance(field, Call) else field for field in side
+    )

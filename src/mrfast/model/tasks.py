@@ -1,0 +1,124 @@
+"""The messages between the coordinator and its workers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+from mrfast.model.errors import JobError
+
+
+class Piece(Protocol):
+    """A stretch of input that a worker can read by itself."""
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes of work it is."""
+
+    @property
+    def grain(self) -> int:
+        """The smallest weight that is worth a task of its own."""
+
+    def cut(self, weight: int) -> Iterator[Piece]: ...
+
+    def feed(self, mapper: Any, advance: Callable[[int], None]) -> None:
+        """Give the mapper each record, and tell `advance` of the weight that has been done."""
+
+
+class RunInfo(NamedTuple):
+    path: str
+    size: int
+    records: int
+    checksum: int
+
+
+class PartInfo(NamedTuple):
+    path: str
+    size: int
+    records: int
+
+
+class PairsInfo(NamedTuple):
+    run: RunInfo
+    size: int  # of the encoded pairs, which unlike the file's does not depend on the tasks
+
+
+class MapWork(NamedTuple):
+    pieces: tuple[Piece, ...]
+
+    def __str__(self) -> str:
+        more = f" and {len(self.pieces) - 1} more" if len(self.pieces) > 1 else ""
+        return f"{self.pieces[0]}{more}" if self.pieces else "no input"
+
+
+class ReduceWork(NamedTuple):
+    runs: tuple[RunInfo, ...]
+    start: bytes
+    stop: bytes | None
+
+
+class AttemptId(NamedTuple):
+    stage: int
+    task: int
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.stage}-{self.task}-{self.number}"
+
+
+class Attempt(NamedTuple):
+    id: AttemptId
+    work: MapWork | ReduceWork
+    sample_size: int
+
+
+class JobSpec(NamedTuple):
+    """What every attempt of a job has in common, besides the code."""
+
+    scratch: str
+    memory: int  # for one worker
+    parts_folder: str | None  # None if no part files are wanted
+    durable: bool
+    format: str
+    keep_pairs: bool
+
+
+class Flow(NamedTuple):
+    """How much one of the user's functions read and, with its hooks, emitted."""
+
+    title: str
+    read: int
+    emitted: int
+
+
+class TaskOutput(NamedTuple):
+    records: int
+    runs: tuple[RunInfo, ...] = ()
+    sample: tuple[tuple[bytes, int], ...] = ()  # of (shuffle key, size of the pair)
+    part: PartInfo | None = None
+    pairs: PairsInfo | None = None
+    counters: dict[str, int] = {}  # noqa: RUF012
+    flows: tuple[Flow, ...] = ()
+
+
+class WorkerJoined(NamedTuple):
+    worker: int
+
+
+class Progressed(NamedTuple):
+    attempt: AttemptId
+    fraction: float
+
+
+class Succeeded(NamedTuple):
+    attempt: AttemptId
+    output: TaskOutput
+
+
+class Failed(NamedTuple):
+    attempt: AttemptId
+    error: JobError
+    charged: bool = True  # False if the attempt never began
+
+
+WorkerEvent = WorkerJoined | Progressed | Succeeded | Failed
