@@ -1,0 +1,5 @@
+import sys
+
+from mrfast.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""`run`, `Job` and `Result`."""

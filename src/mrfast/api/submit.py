@@ -1,0 +1,49 @@
+"""What every front end calls to run its steps."""
+
+import os
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from mrfast.coordinator.execute import Destination, Outcome, execute
+from mrfast.formats.source import Source
+from mrfast.formats.text import text
+from mrfast.model.errors import UsageError
+from mrfast.model.settings import read_settings
+from mrfast.model.shapes import brief
+from mrfast.model.stage import to_stages
+from mrfast.model.step import Step
+from mrfast.status.progress import show_progress
+
+__all__ = ["Destination", "submit"]
+
+
+def submit(
+    steps: Sequence[Step], inputs: Any, destination: Destination, given: dict[str, Any]
+) -> Outcome:
+    settings = read_settings(given)
+    # A bar would draw over a debugger.
+    watching = show_progress(wanted=settings.workers > 0)
+    return execute(to_stages(steps), _to_sources(inputs), destination, settings, watching)
+
+
+def _to_sources(inputs: Any) -> list[Source]:
+    single = isinstance(inputs, (str, bytes, dict, Source)) or not hasattr(inputs, "__iter__")
+    sources: list[Source] = []
+    # Paths that stand together are one source, so that a file that two of them name counts once.
+    for are_paths, group in groupby([inputs] if single else inputs, _is_path):
+        if are_paths:
+            sources.append(text(list(group)))
+            continue
+        for source in group:
+            if not isinstance(source, Source):
+                raise UsageError(
+                    f"{brief(source)} is not a path or a source; "
+                    "for data in memory use mrfast.items(data)"
+                )
+            sources.append(source)
+    return sources
+
+
+def _is_path(candidate: object) -> bool:
+    return isinstance(candidate, (str, os.PathLike))

@@ -1,0 +1,56 @@
+"""The flags that job commands share, and how they run a job."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, BinaryIO
+
+from mrfast.api.submit import Destination, submit
+from mrfast.coordinator.execute import Outcome
+from mrfast.model.settings import FORMATS, Settings
+from mrfast.model.step import Step
+
+
+def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", metavar="INPUT", nargs="+", help="a file, folder or glob, or - for stdin"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", help="the folder to create (default: print the results)"
+    )
+
+
+def add_text_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="of the input (default: utf-8)")
+    parser.add_argument("--format", choices=FORMATS, help="of the output (default: text)")
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("settings").add_argument
+    add("--workers", metavar="N", type=int, help="processes (default: one a core; 0: this one)")
+    add("--memory", metavar="SIZE", help="for the whole job, as 512M (default: half of all)")
+    add("--scratch", metavar="DIR", help="for temporary files (default: $TMPDIR or /tmp)")
+    add("--split-size", metavar="SIZE", help="input for each map task (default: chosen)")
+    add("--attempts", metavar="N", type=int, help="for each task (default: 4)")
+    add("--overwrite", action="store_true", help="replace the output once the new one is whole")
+
+
+@cache
+def claim_stdout() -> BinaryIO:
+    """Keep stdout for results: from now on, whatever else is printed goes to stderr."""
+    sys.stdout.flush()
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return results
+
+
+def run_steps(steps: Sequence[Step], inputs: Any, arguments: argparse.Namespace) -> Outcome:
+    settings = {name: getattr(arguments, name, None) for name in Settings._fields}
+    stdout = claim_stdout()
+    destination = Destination(arguments.output, stdout if arguments.output is None else None)
+    outcome = submit(steps, inputs, destination, settings)
+    for name, total in outcome.counters.items():
+        print(f"{name}: {total}", file=sys.stderr)
+    return outcome

@@ -1,0 +1,39 @@
+"""Finds the job in a user's Python file."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from mrfast.api.job import Job
+from mrfast.executors.shipping import load_module
+from mrfast.model.errors import JobError, UsageError
+from mrfast.model.step import HOOKS, Step
+from mrfast.worker.failure import format_traceback
+
+# Not __main__, so that the file's own `if __name__ == "__main__"` block stays out of it.
+MODULE_NAME = "__mrfast_job__"
+ROLES = ("mapper", "reducer", "combiner")
+
+
+def load_steps(path: str, argv: list[str]) -> Sequence[Step]:
+    if not os.path.isfile(path):
+        raise UsageError(f"there is no job file {path}")
+    sys.argv[:] = [path, *argv]
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    try:
+        names = vars(load_module(MODULE_NAME, os.path.abspath(path)))
+    except UsageError:
+        raise
+    except Exception as error:
+        raise JobError(f"{path} failed to load:\n{format_traceback(error)}") from None
+    job = names.get("job")
+    if isinstance(job, Job):
+        return job.steps
+    if isinstance(job, (Step, list, tuple)):
+        return Job([job] if isinstance(job, Step) else job).steps
+    if all(names.get(role) is None for role in ROLES):
+        raise UsageError(
+            f"{path} has no job in it: define a function called mapper or reducer, "
+            "or job = mrfast.Job([...])"
+        )
+    return [Step(**{role: names.get(role) for role in ROLES + HOOKS})]  # type: ignore[arg-type]

@@ -1,0 +1,25 @@
+"""`mrfast run`"""
+
+import argparse
+
+from mrfast.cli.common import (
+    add_inputs_and_output,
+    add_settings,
+    add_text_settings,
+    claim_stdout,
+    run_steps,
+)
+from mrfast.cli.jobfile import load_steps
+
+
+def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
+    parser.usage = "%(prog)s JOB.py INPUT... [-o DIR] [settings] [-- ARGS]"
+    parser.epilog = "ARGS become the job file's sys.argv[1:]."
+    parser.add_argument("job", metavar="JOB.py", help="the Python file")
+    add_inputs_and_output(parser)
+    add_text_settings(parser)
+    add_settings(parser)
+    ours = argv.index("--") if "--" in argv else len(argv)
+    arguments = parser.parse_intermixed_args(argv[:ours])
+    claim_stdout()
+    run_steps(load_steps(arguments.job, argv[ours + 1 :]), arguments.inputs, arguments)

@@ -1,0 +1,122 @@
+"""Publishes a job's parts: as a folder that appears whole or not at all, or on a stream."""
+
+import errno
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from mrfast._native import system
+from mrfast._native.newfile import NewFile
+from mrfast.coordinator.scratch import random_name, remove_tree
+from mrfast.formats.paths import UNFINISHED
+from mrfast.model.errors import JobError, UsageError, writing_to
+from mrfast.model.settings import Settings
+from mrfast.model.tasks import PartInfo
+
+
+class FolderOutput:
+    """Attempts write beside the target, on its filesystem, so that one rename publishes it."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        if not name or "://" in name:
+            raise UsageError(f"the output must be a local folder, not {name!r}")
+        self._name = name
+        self._target = os.path.realpath(os.path.expanduser(name))
+        self._settings = settings
+        self._parent = os.path.dirname(self._target)
+        self.staging = os.path.join(self._parent, random_name(UNFINISHED))
+        for role, path in (("current", os.getcwd()), ("scratch", settings.scratch)):
+            if _is_within(os.path.realpath(path), self._target):
+                raise UsageError(f"the output {name} would replace the {role} folder")
+        self._check_target()
+
+    def check_input(self, name: str) -> None:
+        path = os.path.realpath(name)
+        if _is_within(path, self._target) or _is_within(self._target, path):
+            raise UsageError(f"the output {self._name} overlaps the input {name}")
+
+    def open(self) -> None:
+        with writing_to(self._parent):
+            os.makedirs(self._parent, exist_ok=True)
+            os.mkdir(self.staging, 0o700)
+
+    def publish(self, parts: Sequence[PartInfo]) -> None:
+        whole = os.path.join(self.staging, "output")
+        digits = max(5, len(str(len(parts) - 1)))
+        listing = []
+        with writing_to(self._parent):
+            os.mkdir(whole)
+            for number, part in enumerate(parts):
+                name = f"part-{number:0{digits}}"
+                os.rename(part.path, os.path.join(whole, name))
+                listing.append({"name": name, "bytes": part.size, "records": part.records})
+            with NewFile(os.path.join(whole, "_SUCCESS"), durable=True) as marker:
+                manifest = {"format": self._settings.format, "parts": listing}
+                marker.write(json.dumps(manifest).encode() + b"\n")
+                marker.finish()
+            _sync_folder(whole)
+            self._move_into_place(whole)
+            _sync_folder(self._parent)
+
+    def close(self) -> None:
+        remove_tree(self.staging)
+
+    def _move_into_place(self, whole: str) -> None:
+        self._check_target()
+        try:
+            os.rename(whole, self._target)
+        except OSError as error:
+            if error.errno not in (errno.EEXIST, errno.ENOTEMPTY):
+                raise
+            self._check_target()  # another job may have finished just now
+            self._replace(whole)
+
+    def _replace(self, whole: str) -> None:
+        try:
+            system.exchange(whole, self._target)
+        except OSError as error:
+            if error.errno not in (errno.ENOSYS, errno.EINVAL):
+                raise
+            # Outside the staging folder, so that a crash between the renames loses nothing.
+            old = random_name(f"{self._target}.replaced-")
+            os.rename(self._target, old)
+            os.rename(whole, self._target)
+            remove_tree(old)
+
+    def _check_target(self) -> None:
+        if not os.path.lexists(self._target):
+            return
+        if not os.path.isdir(self._target):
+            raise UsageError(f"the output {self._name} exists and is not a folder")
+        if not self._settings.overwrite:
+            raise UsageError(
+                f"the output {self._name} already exists; choose another, or set overwrite"
+            )
+        if os.path.ismount(self._target):
+            raise UsageError(f"the output {self._name} is a mount point; use a folder inside it")
+
+
+def copy_parts(parts: Sequence[PartInfo], stream: BinaryIO) -> None:
+    try:
+        for part in parts:
+            with open(part.path, "rb") as file:
+                shutil.copyfileobj(file, stream, 1 << 20)
+        stream.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise JobError(f"cannot write the results: {error.strerror}") from None
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _sync_folder(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

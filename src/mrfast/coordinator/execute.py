@@ -1,0 +1,85 @@
+"""A job from start to finish: everything that it acquires is released here."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from typing import BinaryIO, NamedTuple
+
+from mrfast.coordinator.commit import FolderOutput, copy_parts
+from mrfast.coordinator.loop import Coordinator, Watcher
+from mrfast.coordinator.scratch import Scratch
+from mrfast.executors.base import Executor
+from mrfast.executors.inline import InlineExecutor
+from mrfast.executors.pool import ProcessPool
+from mrfast.formats.source import Intake, Source
+from mrfast.model.pickling import Definitions
+from mrfast.model.report import Report
+from mrfast.model.settings import Settings
+from mrfast.model.stage import Stage
+from mrfast.model.tasks import JobSpec, PairsInfo
+
+
+class Destination(NamedTuple):
+    folder: str | None = None
+    stream: BinaryIO | None = None
+    keep_pairs: bool = False
+
+
+class Outcome(NamedTuple):
+    counters: dict[str, int]
+    report: Report
+    pairs: list[PairsInfo]
+    scratch: Scratch  # holds the pairs; closed if none were to be kept
+    definitions: Definitions
+
+
+def execute(
+    stages: list[Stage],
+    sources: Sequence[Source],
+    destination: Destination,
+    settings: Settings,
+    watching: AbstractContextManager[Watcher | None],
+) -> Outcome:
+    began = time.monotonic()
+    folder = None if destination.folder is None else FolderOutput(destination.folder, settings)
+    executor: Executor = ProcessPool(settings.workers) if settings.workers else InlineExecutor()
+    # Last to close, so that it guards the folders for as long as they exist.
+    with closing(executor), ExitStack() as unless_kept, ExitStack() as always:
+        scratch = unless_kept.enter_context(closing(Scratch(settings.scratch)))
+        executor.guard(scratch.path)
+        definitions: Definitions = {}
+        check_path = folder.check_input if folder else lambda _: None
+        intake = Intake(settings.encoding, scratch.new_path, definitions, check_path)
+        pieces = [piece for source in sources for piece in source.pieces(intake)]
+        if folder:
+            executor.guard(folder.staging)
+            always.enter_context(closing(folder)).open()
+        always.callback(executor.stop_workers)
+
+        spec = JobSpec(
+            scratch=scratch.path,
+            memory=settings.memory // max(settings.workers, 1),
+            parts_folder=folder.staging if folder else scratch.path if destination.stream else None,
+            durable=folder is not None,
+            format=settings.format,
+            keep_pairs=destination.keep_pairs,
+        )
+        executor.load(spec, stages, definitions, sum(piece.weight for piece in pieces))
+        with watching as watcher:
+            coordinator = Coordinator(stages, settings, spec, executor, watcher)
+            outputs = coordinator.run(pieces)
+        executor.stop_workers()
+
+        parts = [output.part for output in outputs if output.part]
+        pairs = [output.pairs for output in outputs if output.pairs]
+        if folder:
+            folder.publish(parts)
+        elif destination.stream:
+            copy_parts(parts, destination.stream)
+        if destination.keep_pairs:
+            scratch.keep_only({os.path.dirname(stored.run.path) for stored in pairs})
+            unless_kept.pop_all()
+    tally = coordinator.tally
+    tally.report.seconds = time.monotonic() - began
+    return Outcome(dict(sorted(tally.counters.items())), tally.report, pairs, scratch, definitions)

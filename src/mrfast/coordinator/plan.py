@@ -1,0 +1,122 @@
+"""Cuts each stage into tasks.
+
+Where a combiner or hook can see where tasks begin, the cuts depend only on the data and on
+`split_size`. Elsewhere they follow the number of workers.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from mrfast.formats.source import SMALLEST_SPLIT
+from mrfast.model.settings import Settings
+from mrfast.model.stage import Stage
+from mrfast.model.tasks import MapWork, Piece, ReduceWork, TaskOutput
+from mrfast.worker.shuffle import key_layout
+
+# A lost task should cost seconds, and native mappers read several times as fast as Python ones.
+LARGEST_SPLIT = 64 << 20
+LARGEST_NATIVE_SPLIT = 256 << 20
+LARGEST_RANGE = 256 << 20
+# More tasks than workers even out the finish; each costs a sort and a place in every merge.
+MAP_WAVES = 2
+REDUCE_WAVES = 3
+
+SAMPLE_PER_STAGE = 8192
+# A reducer's time for a pair and for a key, as the number of bytes that take as long.
+PAIR_COST = 8
+KEY_COST = 200
+
+
+class Planner:
+    def __init__(self, stages: Sequence[Stage], settings: Settings) -> None:
+        self._stages = stages
+        self._workers = max(settings.workers, 1)
+        self._split_size = settings.split_size
+
+    def maps(self, pieces: Sequence[Piece]) -> list[MapWork]:
+        split = self._split_size or self._choose_split(pieces)
+        tasks: list[list[Piece]] = [[]]
+        weight = 0
+        for whole in pieces:
+            for piece in whole.cut(split):
+                if weight >= split:
+                    tasks.append([])
+                    weight = 0
+                tasks[-1].append(piece)
+                weight += piece.weight
+        return [MapWork(tuple(task)) for task in tasks]
+
+    def sample_size(self, stage: int, tasks: int) -> int:
+        """How many keys each task should sample for the next stage's ranges."""
+        side = self._stages[stage].shuffle
+        if not side or side.partitions or side.final:
+            return 0
+        return min(max(SAMPLE_PER_STAGE // tasks, 4), 1024)
+
+    def reduces(self, stage: int, outputs: Sequence[TaskOutput]) -> list[ReduceWork]:
+        side = self._stages[stage].reduce
+        assert side
+        if side.partitions:
+            cuts = list(map(key_layout(side).partition_start, range(1, side.partitions)))
+        else:
+            costs = _estimate_costs(outputs)
+            cuts = _balance(costs, self._count_ranges(stage, sum(costs.values()), len(outputs)))
+        runs = tuple(run for output in outputs for run in output.runs)
+        return [
+            ReduceWork(runs, start or b"", stop) for start, stop in pairwise([b"", *cuts, None])
+        ]
+
+    def _is_observed(self, stage: int) -> bool:
+        """A stage's cuts come from the samples of the one before, so earlier cuts matter too."""
+        return any(later.sees_boundaries for later in self._stages[stage:])
+
+    def _choose_split(self, pieces: Sequence[Piece]) -> int:
+        total = sum(piece.weight for piece in pieces)
+        if self._is_observed(0):
+            return total // _count_from_data(total) + 1
+        if hasattr(self._stages[0].maps[0].mapper.function, "native_driver"):
+            waves = math.ceil(total / (self._workers * LARGEST_NATIVE_SPLIT))
+        else:
+            waves = max(math.ceil(total / (self._workers * LARGEST_SPLIT)), MAP_WAVES)
+        grain = min((piece.grain for piece in pieces), default=1)
+        return max(math.ceil(total / (self._workers * max(waves, 1))), grain)
+
+    def _count_ranges(self, stage: int, cost: int, feeders: int) -> int:
+        if self._is_observed(stage):
+            if self._split_size:
+                return math.ceil(cost / max(self._split_size, SMALLEST_SPLIT))
+            return _count_from_data(cost)
+        waves = max(math.ceil(cost / (self._workers * LARGEST_RANGE)), REDUCE_WAVES)
+        return min(self._workers * waves, max(cost // (8 * SMALLEST_SPLIT), feeders))
+
+
+def _count_from_data(size: int) -> int:
+    """Tasks grow in number and size alike: 1 for 1 MB, 8 for 40 MB, 28 for 400 MB."""
+    count = max(math.isqrt(size // (2 * SMALLEST_SPLIT)), size // (2 * LARGEST_SPLIT), 1)
+    return count if count < 3 else (count + 2) // 4 * 4
+
+
+def _estimate_costs(outputs: Sequence[TaskOutput]) -> dict[bytes, int]:
+    """The work that each sampled key stands for. One that was drawn once stands for many keys."""
+    draws = Counter(key for output in outputs for key, _ in output.sample)
+    costs = dict.fromkeys(sorted(draws), 0)
+    for output in outputs:
+        for key, size in output.sample:
+            cost = size + PAIR_COST + (KEY_COST if draws[key] == 1 else 0)
+            costs[key] += cost * output.records // len(output.sample)
+    return costs
+
+
+def _balance(costs: dict[bytes, int], count: int) -> list[bytes]:
+    """The keys that begin each range but the first. A heavy key gets a range to itself."""
+    cuts: list[bytes] = []
+    left, filled = sum(costs.values()), 0
+    for key, cost in costs.items():
+        ranges_left = count - len(cuts)
+        if filled and ranges_left > 1 and (2 * filled + cost) * ranges_left > 2 * left:
+            cuts.append(key)
+            left, filled = left - filled, 0
+        filled += cost
+    return cuts

@@ -1,0 +1,1 @@
+"""Where attempts run. An executor only starts them and reports on them."""

@@ -1,0 +1,168 @@
+"""The process that forks a job's workers, reaps them, and cleans up if the coordinator dies.
+
+It has one thread and runs no user code, so forking it is safe and it is never stuck.
+"""
+
+import contextlib
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+from typing import NamedTuple, NoReturn
+
+from mrfast._native import system
+from mrfast.executors.channel import Channel
+from mrfast.executors.serve import Worker
+from mrfast.executors.shipping import Shipment
+from mrfast.model.tasks import JobSpec
+
+PARENT_CHECK_INTERVAL = 0.5
+
+
+class Guard(NamedTuple):
+    folder: str
+
+
+class Load(NamedTuple):
+    spec: JobSpec
+    shipment: Shipment
+    needs_numpy: bool
+
+
+class Fork(NamedTuple):
+    """The worker's socket is waiting on the dock."""
+
+    worker: int
+
+
+class StopWorkers(NamedTuple):
+    """Sent back when it is done."""
+
+
+class Forked(NamedTuple):
+    worker: int
+    pid: int
+
+
+class Exited(NamedTuple):
+    worker: int
+    status: int  # negative for a signal
+
+
+class ForkServer:
+    def __init__(self, control: socket.socket, dock: socket.socket) -> None:
+        self._control = Channel(control, blocking=True)
+        self._dock = dock
+        self._wakeup, self._waker = socket.socketpair()
+        self._workers: dict[int, int] = {}  # by pid
+        self._guarded: list[str] = []
+
+    def serve(self) -> None:
+        parent = os.getppid()
+        system.adopt_orphans()
+        self._waker.setblocking(False)
+        signal.set_wakeup_fd(self._waker.fileno())
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        # A service manager ends every process of a job at once.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        poll = select.poll()
+        poll.register(self._control, select.POLLIN)
+        poll.register(self._wakeup, select.POLLIN)
+        # The socket may stay open in a fork of the dead coordinator, so watch the parent too.
+        while not self._control.ended and os.getppid() == parent:
+            for descriptor, _ in poll.poll(1000 * PARENT_CHECK_INTERVAL):
+                if descriptor == self._wakeup.fileno():
+                    self._wakeup.recv(4096)
+                    self._reap()
+                else:
+                    for message in self._control.receive():
+                        self._obey(message)
+
+    def clean_up(self) -> None:
+        import shutil
+
+        self._stop_workers()
+        for folder in self._guarded:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _obey(self, message: Guard | Load | Fork | StopWorkers) -> None:
+        match message:
+            case Guard(folder):
+                self._guarded.append(folder)
+            case Load():
+                self._job = message
+                if message.needs_numpy:
+                    import numpy  # noqa: F401  (once here, rather than in each worker)
+                gc.freeze()
+            case Fork(worker):
+                self._fork(worker)
+            case StopWorkers():
+                self._stop_workers()
+                self._control.send(message)
+
+    def _fork(self, worker: int) -> None:
+        with socket.socket(fileno=socket.recv_fds(self._dock, 1, 1)[1][0]) as connection:
+            if (pid := os.fork()) == 0:
+                self._become_worker(connection)
+        self._workers[pid] = worker
+        self._control.send(Forked(worker, pid))
+
+    def _become_worker(self, connection: socket.socket) -> NoReturn:
+        try:
+            os.setpgid(0, 0)  # so that its children can be killed with it
+            system.die_with_parent()
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            for inherited in (self._control.socket, self._dock, self._wakeup, self._waker):
+                inherited.close()
+            connection.set_inheritable(False)
+            gc.enable()
+            Worker(Channel(connection, blocking=True), self._job.spec, self._job.shipment).serve()
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            os._exit(1)
+
+    def _reap(self) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while (child := os.waitpid(-1, os.WNOHANG))[0]:
+                pid, status = child
+                if pid in self._workers:
+                    kill_group(pid)
+                    status = os.waitstatus_to_exitcode(status)
+                    self._control.send(Exited(self._workers.pop(pid), status))
+
+    def _stop_workers(self) -> None:
+        """Each death hands us the orphans, so this also ends those that left their group."""
+        children = list(self._workers)
+        self._workers.clear()
+        while children := children or _children():
+            for pid in children:
+                kill_group(pid)
+                os.kill(pid, signal.SIGKILL)
+            while children:
+                os.waitpid(children.pop(), 0)
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def _children() -> list[int]:
+    try:
+        with open(f"/proc/self/task/{os.getpid()}/children") as file:
+            return [int(pid) for pid in file.read().split()]
+    except OSError:
+        return []
+
+
+def main(control: int, dock: int) -> None:
+    server = ForkServer(socket.socket(fileno=control), socket.socket(fileno=dock))
+    try:
+        server.serve()
+    finally:
+        server.clean_up()

@@ -1,0 +1,35 @@
+"""Runs attempts in the calling process, for a debugger."""
+
+from mrfast.model.pickling import Definitions, collecting
+from mrfast.model.stage import Stage
+from mrfast.model.tasks import Attempt, JobSpec, WorkerEvent, WorkerJoined
+from mrfast.worker.task import run_attempt
+
+
+class InlineExecutor:
+    def __init__(self) -> None:
+        self._joined = False
+        self._queued: list[Attempt] = []
+
+    def guard(self, folder: str) -> None:
+        """No other process is there to do it: a later job removes abandoned scratch."""
+
+    def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
+        self._spec, self._stages, self._definitions = spec, stages, definitions
+
+    def start(self, worker: int, attempt: Attempt) -> None:
+        self._queued.append(attempt)
+
+    def wait(self, timeout: float) -> list[WorkerEvent]:
+        if not self._joined:
+            self._joined = True
+            return [WorkerJoined(0)]
+        attempt = self._queued.pop()
+        with collecting(self._definitions):
+            stage = self._stages[attempt.id.stage]
+            return [run_attempt(self._spec, lambda: stage, attempt, lambda _: None)]
+
+    def stop_workers(self) -> None:
+        self._queued.clear()
+
+    close = stop_workers

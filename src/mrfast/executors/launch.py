@@ -1,0 +1,62 @@
+"""Starts the fork server. It imports little, so that it can run before anything else loads."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+_BOOT = (
+    "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]); "
+    "from mrfast.executors.forkserver import main; main(*map(int, sys.argv[2:]))"
+)
+# Sets iterate alike in every worker, and each worker keeps to one core.
+WORKER_DEFAULTS = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Launch:
+    """A fresh interpreter: forking the caller would copy its threads' locks and its connections."""
+
+    def __init__(self) -> None:
+        self.control, their_control = socket.socketpair()
+        self.dock, their_dock = socket.socketpair()  # carries each new worker's socket
+        with their_control, their_dock:
+            descriptors = their_control.fileno(), their_dock.fileno()
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, _PACKAGE_PARENT, *map(str, descriptors)],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what user code prints must not mix with results
+                pass_fds=descriptors,
+                env=WORKER_DEFAULTS | dict(os.environ),
+                start_new_session=True,  # Ctrl-C is for the coordinator alone
+            )
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.control.close()
+        self.dock.close()
+
+
+_early: list[Launch] = []
+
+
+@contextmanager
+def early_launch() -> Iterator[None]:
+    """Let a server warm up while this process loads the rest and plans the job."""
+    if not _early:
+        _early.append(Launch())
+    try:
+        yield
+    finally:
+        with suppress(IndexError):
+            _early.pop().end()
+
+
+def take_launch() -> Launch:
+    try:
+        return _early.pop()
+    except IndexError:
+        return Launch()

@@ -1,0 +1,50 @@
+"""The life of one worker process."""
+
+import sys
+import time
+
+from mrfast.executors.channel import Channel
+from mrfast.executors.shipping import Shipment
+from mrfast.model.pickling import Definitions
+from mrfast.model.stage import Stage
+from mrfast.model.tasks import Attempt, Failed, JobSpec, Progressed
+from mrfast.worker.task import run_attempt
+
+PROGRESS_INTERVAL = 0.1
+
+
+class Worker:
+    def __init__(self, channel: Channel, spec: JobSpec, shipment: Shipment) -> None:
+        self._channel = channel
+        self._spec = spec
+        self._shipment = shipment
+        self._unpacked: tuple[list[Stage], Definitions] | None = None
+
+    def serve(self) -> None:
+        self._shipment.move_in()
+        while not self._channel.ended:
+            for attempt in self._channel.receive():
+                self._run(attempt)
+
+    def _run(self, attempt: Attempt) -> None:
+        next_report = 0.0
+
+        def report(fraction: float) -> None:
+            nonlocal next_report
+            if (now := time.monotonic()) >= next_report:
+                next_report = now + PROGRESS_INTERVAL
+                self._channel.send(Progressed(attempt.id, fraction))
+
+        def load_stage() -> Stage:
+            self._unpacked = self._unpacked or self._shipment.unpack()
+            return self._unpacked[0][attempt.id.stage]
+
+        report(0.0)
+        outcome = run_attempt(self._spec, load_stage, attempt, report)
+        # Hooks keep state for one task, and a failure may leave any state half changed.
+        if isinstance(outcome, Failed) or load_stage().has_hooks:
+            self._unpacked = None
+        for stream in (sys.stdout, sys.stderr):
+            if not stream.closed:
+                stream.flush()
+        self._channel.send(outcome)

@@ -1,0 +1,126 @@
+"""From paths, folders and globs to the files that they name."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, NamedTuple
+
+from mrfast._native.newfile import NewFile
+from mrfast.formats.source import Intake
+from mrfast.model.errors import InputError
+from mrfast.model.report import warn
+
+STDIN = "-"
+UNFINISHED = ".mrfast-unfinished-"  # in the name of a folder where output is staged
+HIDDEN = ("_", ".")
+# These paths mean something else in a worker, or have contents but no size.
+NOT_SHARED = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")
+
+
+class InputFile(NamedTuple):
+    name: str  # as the mapper sees it
+    path: str
+    size: int
+    modified: int
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The file as it was when the job began, or an error."""
+        with _reading(self.name), open(self.path, "rb") as file:
+            self._check(file)
+            try:
+                yield file
+            except Exception:
+                self._check(file)  # a change explains the error better
+                raise
+            self._check(file)
+
+    def _check(self, file: BinaryIO) -> None:
+        now = os.fstat(file.fileno())
+        if (now.st_size, now.st_mtime_ns) != (self.size, self.modified):
+            raise InputError(f"{self.name} changed while the job was running")
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror or error}") from None
+
+
+def _expand(pattern: str) -> list[str]:
+    """The files and folders that a pattern names. An existing path is never taken for a glob."""
+    if pattern == STDIN or os.path.lexists(pattern):
+        return [pattern]
+    if "://" in pattern:
+        raise InputError(f"cannot read {pattern}: inputs must be local paths")
+    pattern = os.path.expanduser(pattern)
+    if not any(character in pattern for character in "*?["):
+        return [pattern]
+    import glob
+
+    matches = sorted(glob.glob(pattern, recursive=True), key=lambda path: path.split(os.sep))
+    if not os.path.basename(pattern).startswith(HIDDEN):
+        matches = [path for path in matches if not _is_hidden(path)]
+    if not matches:
+        raise InputError(f"no file matches {pattern}")
+    return matches
+
+
+def list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
+    """Each file once, in order. What cannot be read twice, such as a pipe, is copied to scratch."""
+    files = []
+    seen: dict[tuple[int, int], list[str]] = {}
+    for root in [name for pattern in patterns for name in _expand(pattern)]:
+        for name, status in _walk(root, (), intake):
+            aliases = seen.setdefault((status.st_dev, status.st_ino), [])
+            # Hard links are files of their own.
+            if any(os.path.realpath(alias) == os.path.realpath(name) for alias in aliases):
+                continue
+            aliases.append(name)
+            path = name
+            if name == STDIN or not stat.S_ISREG(status.st_mode) or name.startswith(NOT_SHARED):
+                path = _spool(name, intake.new_path())
+                status = os.stat(path)
+            files.append(InputFile(name, os.path.abspath(path), status.st_size, status.st_mtime_ns))
+    return files
+
+
+def _walk(
+    name: str, above: tuple[tuple[int, int], ...], intake: Intake
+) -> Iterator[tuple[str, os.stat_result]]:
+    if UNFINISHED in name:
+        raise InputError(f"{name} is the output of a job that did not finish")
+    with _reading(name):
+        status = os.fstat(0) if name == STDIN else os.stat(name)
+        children = sorted(os.listdir(name)) if stat.S_ISDIR(status.st_mode) else None
+    if name != STDIN and (not above or os.path.islink(name)):
+        intake.check_path(name)
+    identity = status.st_dev, status.st_ino
+    if children is None:
+        if not above or stat.S_ISREG(status.st_mode):
+            yield name, status
+    elif identity not in above:
+        for child in children:
+            if not _is_hidden(path := os.path.join(name, child)):
+                yield from _walk(path, (*above, identity), intake)
+
+
+def _is_hidden(path: str) -> bool:
+    name = os.path.basename(path)
+    if name.startswith("_") and name not in ("_SUCCESS", "__pycache__"):
+        warn(f"skipping {path}, since its name begins with _; name it to have it read")
+    return name.startswith(HIDDEN)
+
+
+def _spool(name: str, path: str) -> str:
+    with (
+        _reading(name),
+        open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as source,
+        NewFile(path) as copy,
+    ):
+        while data := source.read(1 << 20):
+            copy.write(data)
+    return path

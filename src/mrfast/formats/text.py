@@ -1,0 +1,175 @@
+"""Text files, read by the line or whole."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mrfast.formats import lines
+from mrfast.formats.compression import decompressed, is_compressed
+from mrfast.formats.paths import InputFile, list_files
+from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
+from mrfast.model.errors import InputError, UsageError, UserFault
+from mrfast.model.limits import MAX_RECORD_SIZE
+from mrfast.model.settings import check_encoding
+from mrfast.model.tasks import Piece
+
+if TYPE_CHECKING:
+    from mrfast._native.drivers import Mapper
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+
+JOBS_ENCODING = ""
+OPENING_WEIGHT = 1024
+TYPICAL_COMPRESSION = 4
+TOO_LONG = f"is longer than the limit of {MAX_RECORD_SIZE >> 30} GiB for one record"
+
+
+def text(*paths: Paths, encoding: str = JOBS_ENCODING) -> Source:
+    """Lines of files, folders and globs. The mapper gets `(path, line)`, without the line end."""
+    return FileSource(paths, Lines.of, encoding)
+
+
+def files(*paths: Paths, encoding: str | None = JOBS_ENCODING) -> Source:
+    """Whole files. The mapper gets `(path, contents)`: a str, or bytes if `encoding` is None."""
+    return FileSource(paths, WholeFile, encoding)
+
+
+class FileSource(Source):
+    def __init__(
+        self,
+        paths: Sequence[Paths],
+        to_piece: Callable[[InputFile, Any], Piece],
+        encoding: str | None = None,
+    ) -> None:
+        groups = [group if isinstance(group, (list, tuple)) else [group] for group in paths]
+        try:
+            self.patterns = [os.fsdecode(path) for group in groups for path in group]
+        except TypeError as error:
+            raise UsageError(f"{error}; for data in memory use mrfast.items(data)") from None
+        self.to_piece = to_piece
+        self.encoding = check_encoding(encoding) if encoding else encoding
+
+    def pieces(self, intake: Intake) -> list[Piece]:
+        encoding = intake.encoding if self.encoding == JOBS_ENCODING else self.encoding
+        return [self.to_piece(file, encoding) for file in list_files(self.patterns, intake)]
+
+
+def _weigh(file: InputFile, size: int) -> int:
+    return size * (TYPICAL_COMPRESSION if is_compressed(file.name) else 1)
+
+
+def _undecodable(place: str, encoding: str, error: UnicodeError) -> InputError:
+    detail = ""
+    if encoding == "utf-8" and isinstance(error, UnicodeDecodeError):
+        detail = f" (byte 0x{error.object[error.start]:02x}: {error.reason})"
+    return InputError(
+        f"{place} is not valid {encoding.upper()}{detail}. If the file has another encoding, "
+        "name it, as in encoding='latin-1' or --encoding utf-16"
+    )
+
+
+class Lines(NamedTuple):
+    """The lines that begin in a range of a file's bytes."""
+
+    file: InputFile
+    encoding: str
+    start: int
+    stop: int
+
+    @classmethod
+    def of(cls, file: InputFile, encoding: str) -> "Lines":
+        return cls(file, encoding, 0, file.size)
+
+    def __str__(self) -> str:
+        whole = self.stop - self.start == self.file.size
+        return self.file.name + ("" if whole else f", bytes {self.start} to {self.stop}")
+
+    @property
+    def weight(self) -> int:
+        return _weigh(self.file, self.stop - self.start) + (0 if self.start else OPENING_WEIGHT)
+
+    @property
+    def grain(self) -> int:
+        return SMALLEST_SPLIT
+
+    def cut(self, weight: int) -> Iterator["Lines"]:
+        if self.file.size <= weight or not lines.can_split(self.file.name, self.encoding):
+            yield self
+        else:
+            for start in range(0, self.file.size, weight):
+                yield self._replace(start=start, stop=min(start + weight, self.file.size))
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        name = self.file.name
+        with self.file.open() as file:
+            start = lines.line_start(file, self.start, self.stop)
+            size = lines.TO_THE_END if is_compressed(name) else self.stop - start
+            read_before = mapper.pairs
+
+            def place(ahead: int) -> str:
+                number = lines.count_lines(file, start) + mapper.pairs - read_before + ahead
+                return f"{name}, line {number}"
+
+            blocks = lines.utf8_blocks(
+                decompressed(name, file), size, self.encoding, first=start == 0
+            )
+            try:
+                with closing(blocks):
+                    for block in blocks:
+                        mapper.feed_lines(name, block)
+                        advance(len(block))
+            except UserFault as fault:
+                fault.place = place(0)
+                raise
+            except UnicodeError as error:
+                raise _undecodable(place(1), self.encoding, error) from None
+            except lines.LineTooLong:
+                raise InputError(f"{place(1)} {TOO_LONG}") from None
+
+
+class WholeFile(NamedTuple):
+    file: InputFile
+    encoding: str | None
+
+    def __str__(self) -> str:
+        return self.file.name
+
+    @property
+    def weight(self) -> int:
+        return _weigh(self.file, self.file.size) + OPENING_WEIGHT
+
+    @property
+    def grain(self) -> int:
+        return 1  # a small file may be much work
+
+    def cut(self, weight: int) -> Iterator["WholeFile"]:
+        yield self
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        try:
+            mapper.put_all([(self.file.name, self._contents())])
+        except UserFault as fault:
+            fault.place = self.file.name
+            raise
+        advance(self.weight)
+
+    def _contents(self) -> str | bytes:
+        name = self.file.name
+        if self.file.size > MAX_RECORD_SIZE:
+            raise InputError(f"{name} {TOO_LONG}")
+        data = bytearray()
+        with self.file.open() as file:
+            source = decompressed(name, file)
+            while chunk := source.read(lines.BLOCK_SIZE):
+                data += chunk
+                if len(data) > MAX_RECORD_SIZE:
+                    raise InputError(f"{name} {TOO_LONG}")
+        if self.encoding is None:
+            return bytes(data)
+        try:
+            return data.decode(self.encoding).removeprefix("\ufeff").replace("\r\n", "\n")
+        except UnicodeDecodeError as error:
+            line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
+            raise _undecodable(f"{name}, line {line}", self.encoding, error) from None

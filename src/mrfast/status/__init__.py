@@ -1,0 +1,1 @@
+"""Shows how a job is getting on."""

@@ -1,0 +1,58 @@
+"""Where a task's pairs end up."""
+
+from contextlib import ExitStack
+
+from mrfast._native.collector import Collector
+from mrfast._native.newfile import NewFile
+from mrfast._native.pairfile import PairWriter
+from mrfast._native.runfile import RunWriter
+from mrfast._native.sink import Sink, Tee
+from mrfast._native.textout import TextWriter
+from mrfast.formats.jsontext import to_json
+from mrfast.model.step import ReduceSide
+from mrfast.model.tasks import Attempt, JobSpec, PairsInfo, PartInfo, TaskOutput
+from mrfast.worker.shuffle import key_layout
+from mrfast.worker.workspace import Workspace, part_path
+
+
+class ShuffleOutput:
+    """Sorted runs for the next stage."""
+
+    def __init__(self, side: ReduceSide, attempt: Attempt, workspace: Workspace) -> None:
+        self.sink = Collector(
+            key_layout(side), workspace.collector_budget, workspace.new_path, attempt.sample_size
+        )
+
+    def finish(self) -> TaskOutput:
+        runs, sample = self.sink.finish()
+        return TaskOutput(self.sink.pairs, tuple(runs), tuple(sample))
+
+
+class FinalOutput:
+    """A part file, the pairs for a Result, or both."""
+
+    def __init__(
+        self, spec: JobSpec, attempt: Attempt, workspace: Workspace, files: ExitStack
+    ) -> None:
+        self._part: tuple[NewFile, TextWriter] | None = None
+        self._pairs: PairWriter | None = None
+        sinks: list[Sink] = []
+        if path := part_path(spec, attempt.id):
+            file = files.enter_context(NewFile(path, durable=spec.durable))
+            self._part = file, TextWriter(file.write, to_json)
+            sinks.append(self._part[1])
+        if spec.keep_pairs:
+            self._pairs = PairWriter(files.enter_context(RunWriter(workspace.new_path())))
+            sinks.append(self._pairs)
+        self.sink = Tee(*sinks) if len(sinks) == 2 else sinks[0]
+
+    def finish(self) -> TaskOutput:
+        part = pairs = None
+        if self._part:
+            file, writer = self._part
+            writer.finish()
+            file.finish()
+            part = PartInfo(file.path, file.size, writer.pairs)
+        if self._pairs:
+            pairs = PairsInfo(self._pairs.finish(), self._pairs.size)
+        return TaskOutput(self.sink.pairs, part=part, pairs=pairs)

@@ -1,0 +1,89 @@
+"""A stage's functions, joined so that each feeds the next."""
+
+from collections.abc import Callable
+
+from mrfast._native.collector import Collector
+from mrfast._native.drivers import Driver, Mapper, Reducer
+from mrfast._native.partition import KeyLayout
+from mrfast._native.sink import Handoff, Sink, TaskContext
+from mrfast.model.shapes import Call
+from mrfast.model.stage import Stage
+from mrfast.model.step import MapSide, ReduceSide
+from mrfast.model.tasks import Flow, MapWork, ReduceWork
+from mrfast.worker.shuffle import key_layout, reduce_runs
+from mrfast.worker.workspace import Workspace
+
+
+class Pipeline:
+    def __init__(
+        self,
+        stage: Stage,
+        out: Sink,
+        workspace: Workspace,
+        context: TaskContext,
+        report: Callable[[float], None],
+    ) -> None:
+        self._stage = stage
+        self._workspace = workspace
+        self._context = context
+        self._report = report
+        self.flows: list[Flow] = []
+        # Built from the end, since each needs to know where its pairs go.
+        self._maps: list[tuple[MapSide, Mapper, Sink]] = []
+        for side in reversed(stage.maps):
+            mapper = self._new_mapper(side, out)
+            self._maps.insert(0, (side, mapper, out))
+            out = mapper.out if side.mapper.function is None else Handoff(mapper)
+        self._entrance = out
+
+    def run(self, work: MapWork | ReduceWork) -> None:
+        for side, mapper, _ in reversed(self._maps):
+            self._run_hook(side.init, mapper.out)
+        if isinstance(work, MapWork):
+            self._read(work, self._maps[0][1])
+        else:
+            assert self._stage.reduce
+            self._reduce(work, self._stage.reduce)
+        for side, mapper, out in self._maps:
+            self._run_hook(side.final, mapper.out)
+            self._note_flow(mapper)
+            if side.combiner:
+                self._combine(side.combiner, mapper.out, out)
+
+    def _new_mapper(self, side: MapSide, out: Sink) -> Mapper:
+        if side.combiner:
+            out = Collector(KeyLayout(), self._workspace.collector_budget, self._workspace.new_path)
+        driver = getattr(side.mapper.function, "native_driver", Mapper)
+        return driver(side.mapper, out, self._context)
+
+    def _read(self, work: MapWork, mapper: Mapper) -> None:
+        total, done = sum(piece.weight for piece in work.pieces), 0
+
+        def advance(weight: int) -> None:
+            nonlocal done
+            done += weight
+            self._report(min(done / total, 1.0))
+
+        for piece in work.pieces:
+            piece.feed(mapper, advance)
+
+    def _reduce(self, work: ReduceWork, side: ReduceSide) -> None:
+        reducer = Reducer(side.reducer, self._entrance, self._context)
+        self._run_hook(side.init, reducer.out)
+        reduce_runs(work, key_layout(side), reducer, self._workspace, self._report)
+        self._run_hook(side.final, reducer.out)
+        self._note_flow(reducer)
+
+    def _combine(self, combiner: Call, collected: Sink, out: Sink) -> None:
+        assert isinstance(collected, Collector)
+        work = ReduceWork(tuple(collected.finish()[0]), b"", None)
+        reducer = Reducer(combiner, out, self._context)
+        reduce_runs(work, KeyLayout(), reducer, self._workspace, lambda _: self._report(1.0))
+        self._note_flow(reducer)
+
+    def _run_hook(self, hook: Call | None, out: Sink) -> None:
+        if hook:
+            Driver(hook, out, self._context).run_hook()
+
+    def _note_flow(self, driver: Driver) -> None:
+        self.flows.append(Flow(driver.call.title, driver.pairs, driver.out.pairs))

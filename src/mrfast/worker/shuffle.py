@@ -1,0 +1,53 @@
+"""Reads a range of keys from any number of runs."""
+
+import os
+from collections.abc import Callable
+
+from mrfast._native.drivers import Reducer
+from mrfast._native.groups import Groups
+from mrfast._native.merge import Merge
+from mrfast._native.partition import KeyLayout
+from mrfast._native.runfile import RunWriter
+from mrfast.model.step import ReduceSide
+from mrfast.model.tasks import ReduceWork, RunInfo
+from mrfast.worker.workspace import Workspace
+
+
+def key_layout(side: ReduceSide) -> KeyLayout:
+    return KeyLayout(side.partitions, side.partitioner, side.sort_values)
+
+
+def reduce_runs(
+    work: ReduceWork,
+    layout: KeyLayout,
+    reducer: Reducer,
+    workspace: Workspace,
+    report: Callable[[float], None],
+) -> None:
+    groups = Groups(open_merge(work, workspace), layout, workspace.group_budget, workspace.new_path)
+    while reducer.feed(groups):
+        report(groups.progress)
+
+
+def open_merge(work: ReduceWork, workspace: Workspace) -> Merge:
+    """Merges neighbours first, as few as it must, until the rest can be merged at once."""
+    runs = list(work.runs)
+    position = 0
+    while (excess := len(runs) - workspace.fan_in) > 0:
+        if position + 1 >= len(runs):
+            position = 0
+        batch = slice(position, position + min(workspace.fan_in, excess + 1))
+        with RunWriter(workspace.new_path()) as writer:
+            _open(runs[batch], work, workspace).write_to(writer)
+            runs[batch] = [writer.seal()]
+        position += 1
+    return _open(runs, work, workspace)
+
+
+def _open(runs: list[RunInfo], work: ReduceWork, workspace: Workspace) -> Merge:
+    merge = Merge(runs, work.start, work.stop)
+    # No other attempt needs our own runs, and their space comes back when they are unmapped.
+    for run in runs:
+        if os.path.dirname(run.path) == workspace.folder:
+            os.unlink(run.path)
+    return merge
