@@ -137,12 +137,12 @@ cdef object decode_nested(Reader* reader, int depth):
 
 
 cdef object decode_container(Reader* reader, uint8_t tag, Py_ssize_t count, int depth):
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, _
     if tag == LIST:
-        return [decode_nested(reader, depth) for i in range(count)]
+        return [decode_nested(reader, depth) for _ in range(count)]
     if tag == DICT:
         mapping = {}
-        for i in range(count):
+        for _ in range(count):
             name = decode_nested(reader, depth)
             mapping[name] = decode_nested(reader, depth)
         return mapping

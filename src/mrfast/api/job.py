@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 class Job:
     """Steps that run in turn, each on the pairs that the one before emits."""
 
-    def __init__(self, steps: Iterable[Step]) -> None:
+    def __init__(self, steps: Step | Iterable[Step]) -> None:
         from mrfast.model.step import Step
 
-        self.steps = tuple(steps) if hasattr(steps, "__iter__") else (steps,)
+        self.steps: tuple[Step, ...] = tuple(steps) if hasattr(steps, "__iter__") else (steps,)
         if not self.steps or not all(isinstance(step, Step) for step in self.steps):
             raise UsageError("a Job needs a list of steps, as in Job([Step(mapper, reducer)])")
 

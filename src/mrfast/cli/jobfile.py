@@ -30,7 +30,7 @@ def load_steps(path: str, argv: list[str]) -> Sequence[Step]:
     if isinstance(job, Job):
         return job.steps
     if isinstance(job, (Step, list, tuple)):
-        return Job([job] if isinstance(job, Step) else job).steps
+        return Job(job).steps
     if all(names.get(role) is None for role in ROLES):
         raise UsageError(
             f"{path} has no job in it: define a function called mapper or reducer, "

@@ -12,7 +12,7 @@ class Executor(Protocol):
         """Have a folder removed if the coordinator dies."""
 
     def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
-        """Get ready to run a job on about `size` bytes, and add to `definitions` what is shipped."""
+        """Get ready for a job on about `size` bytes. What is shipped joins `definitions`."""
 
     def start(self, worker: int, attempt: Attempt) -> None: ...
 

@@ -98,5 +98,5 @@ class _Members(io.RawIOBase):
         if data := self._file.read(CHUNK_SIZE):
             return data
         raise InputError(
-            f"{self._name} is truncated: its compressed data stops short at byte {self._file.tell()}"
+            f"{self._name} is truncated: its data stops short at byte {self._file.tell()}"
         )

@@ -43,7 +43,9 @@ class FileSource(Source):
         to_piece: Callable[[InputFile, Any], Piece],
         encoding: str | None = None,
     ) -> None:
-        groups = [group if isinstance(group, (list, tuple)) else [group] for group in paths]
+        groups: list[Any] = [
+            group if isinstance(group, (list, tuple)) else [group] for group in paths
+        ]
         try:
             self.patterns = [os.fsdecode(path) for group in groups for path in group]
         except TypeError as error:

@@ -78,7 +78,7 @@ def _persistent_id(_pickler: object, item: object) -> str | None:
 
 
 class _Pickler(pickle.Pickler):
-    persistent_id = _persistent_id  # type: ignore[assignment]
+    persistent_id = _persistent_id
 
 
 class _Unpickler(pickle.Unpickler):

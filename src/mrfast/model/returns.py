@@ -13,6 +13,7 @@ from types import CodeType
 class Kind(Enum):
     OTHER = auto()
     KEY = auto()
+    SET_ASIDE = auto()  # the key, while a comprehension's variable has its name
     PAIR = auto()  # (key, anything)
     PAIRS = auto()  # a list that holds such a pair
     COMPREHENSION = auto()  # code that makes such a list when it is called
@@ -96,7 +97,7 @@ class _Walk:
             stack[len(before) - 1] = (Kind.APPEND, before[-1][1])
         elif name in ("LOAD_METHOD", "LOAD_ATTR"):
             stack[len(before) - 1] = UNKNOWN
-        elif stack and not name.startswith(_PUSHES_NOTHING):
+        elif stack and not jump and not name.startswith(_PUSHES_NOTHING):
             if name.startswith("UNPACK_"):
                 stack[len(before) - 1 :] = [UNKNOWN] * (depth - len(before) + 1)
             else:
@@ -109,6 +110,8 @@ class _Walk:
         if name == "BUILD_TUPLE" and len(kinds) == 2 and kinds[0] is Kind.KEY:
             return Kind.PAIR
         if name == "BUILD_LIST" and Kind.PAIR in kinds:
+            return Kind.PAIRS
+        if name == "BINARY_OP" and instruction.argrepr in ("+", "+=") and Kind.PAIRS in kinds:
             return Kind.PAIRS
         if name == "LOAD_CONST" and getattr(instruction.argval, "co_name", "") == "<listcomp>":
             inner = instruction.argval
@@ -129,8 +132,10 @@ class _Walk:
         stack = list(before)
         for action, variable in zip(actions, names, strict=False):
             if action == "LOAD":
-                kind = Kind.KEY if variable == self.key else self.variables.get(variable)
-                stack.append((kind or Kind.OTHER, variable))
+                kind = self.variables.get(variable, Kind.OTHER)
+                if variable == self.key and (Kind.SET_ASIDE, variable) not in stack:
+                    kind = Kind.SET_ASIDE if instruction.opname.endswith("CLEAR") else Kind.KEY
+                stack.append((kind, variable))
             elif stack and (stored := stack.pop()[0]) in (Kind.PAIR, Kind.PAIRS):
                 self.variables.setdefault(variable, stored)
         return tuple(stack if len(stack) == len(after) else after)

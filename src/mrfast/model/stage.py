@@ -45,6 +45,6 @@ def to_stages(steps: Sequence[Step]) -> list[Stage]:
 
 
 def _labelled(side: Side, label: str) -> Side:
-    return side._make(
+    return type(side)._make(
         field._replace(step=label) if isinstance(field, Call) else field for field in side
     )
