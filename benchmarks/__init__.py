@@ -1,0 +1,1 @@
+"""Whole-process benchmarks of mrfast and its peers; see docs/benchmarks.md."""

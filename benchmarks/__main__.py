@@ -1,0 +1,89 @@
+"""Time mrfast and its peers as whole processes, and check their outputs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks import report
+from benchmarks.contenders import Contender
+from benchmarks.measure import measure
+from benchmarks.outputs import ContenderError
+from benchmarks.results import Results
+from benchmarks.workloads import WORKLOADS, Workload
+
+
+def _selects(patterns: Sequence[str], name: str) -> bool:
+    """No pattern selects everything; `words` selects `words-40mb` and its siblings."""
+    return not patterns or any(f"{name}-".startswith(f"{pattern}-") for pattern in patterns)
+
+
+def _parse() -> tuple[argparse.Namespace, list[tuple[Workload, Contender]]]:
+    workloads = [w.name for w in WORKLOADS]
+    contenders = sorted({c.name for w in WORKLOADS for c in w.contenders})
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description=__doc__,
+        epilog="The first word of a name, such as `words` or `mrfast`, selects all that share it.",
+    )
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(workloads))
+    parser.add_argument(
+        "--only", nargs="+", default=[], metavar="CONTENDER", help=", ".join(contenders)
+    )
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=Path(__file__).with_name("data"),
+        metavar="DIR",
+        help="where inputs are kept and outputs are written (default: benchmarks/data)",
+    )
+    parser.add_argument(
+        "--write", action="store_true", help="update results.json and docs/benchmarks.md"
+    )
+    options = parser.parse_args()
+
+    for patterns, names in ((options.workloads, workloads), (options.only, contenders)):
+        for pattern in patterns:
+            if not any(_selects([pattern], name) for name in names):
+                parser.error(f"{pattern!r} is not one of {', '.join(names)}")
+    chosen = [
+        (w, c)
+        for w in WORKLOADS
+        for c in w.contenders
+        if _selects(options.workloads, w.name) and _selects(options.only, c.name)
+    ]
+    if not chosen:
+        parser.error("none of those contenders runs any of those workloads")
+    return options, chosen
+
+
+def main() -> int:
+    options, chosen = _parse()
+    data = options.data.resolve()
+    data.mkdir(parents=True, exist_ok=True)
+    results = Results()
+    status = 0
+
+    for workload, contender in chosen:
+        print(f"{workload.name:12} {contender.name:17}", end=" ", file=sys.stderr, flush=True)
+        if contender.version() is None:
+            print(f"skipped: {contender.package} is not installed", file=sys.stderr)
+            continue
+        try:
+            figure = measure(workload, contender, data)
+            outcome = f"{report.format_seconds(figure)} s, {figure.peak_mb} MB"
+        except ContenderError as error:
+            # Its old figure goes too: the page must not vouch for a program that now fails.
+            figure, outcome, status = None, f"FAILED: {error}", 1
+        print(outcome, file=sys.stderr)
+        results.put(workload, contender, figure)
+        if options.write:  # as we go, so that an interrupted run keeps what it measured
+            results.save()
+            report.write_page(results)
+
+    print(report.render(results, [w for w in WORKLOADS if _selects(options.workloads, w.name)]))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

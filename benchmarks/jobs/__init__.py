@@ -1,0 +1,1 @@
+"""The workloads as mrfast job files: ordinary `mapper` and `reducer` functions."""

@@ -1,0 +1,43 @@
+"""Polars: lazy queries on its streaming engine."""
+
+import polars as pl
+
+from benchmarks.peers import AVERAGED, main, only_part
+
+
+def sink(pairs: pl.LazyFrame, output: str) -> None:
+    pairs.sink_csv(
+        only_part(output),
+        separator="\t",
+        include_header=False,
+        quote_style="never",
+        maintain_order=False,
+    )
+
+
+def words(source: str, output: str) -> None:
+    fields = pl.col("line").str.strip_chars_start(" ").str.split(" ")
+    found = pl.scan_lines(source, name="line").select(word=fields).explode("word")
+    sink(found.filter(pl.col("word") != "").group_by("word").len(), output)
+
+
+def means(source: str, output: str) -> None:
+    sink(pl.scan_csv(source, separator=" ").select(pl.col(AVERAGED).mean()).unpivot(), output)
+
+
+def index(source: str, output: str) -> None:
+    schema = {"id": pl.String, "text": pl.String}
+    postings = (
+        pl.scan_csv(source, separator="\t", has_header=False, quote_char=None, schema=schema)
+        .select("id", word=pl.col("text").str.to_lowercase().str.split(" "))
+        .explode("word")
+        .filter(pl.col("word") != "")
+        .group_by("word")
+        .agg(pl.col("id").unique().sort())
+        .with_columns(pl.col("id").list.join(","))
+    )
+    sink(postings, output)
+
+
+if __name__ == "__main__":
+    main(words, means, index)
