@@ -13,6 +13,7 @@ from mrfast._native.merge import Merge
 from mrfast._native.partition import KeyLayout
 from mrfast._native.runfile import RunWriter
 from mrfast._native.sink import Sink, TaskContext
+from mrfast._native.table import Allowance
 from mrfast._native.textout import TextWriter
 from mrfast.model.shapes import describe
 
@@ -31,7 +32,7 @@ def new_path(tmp_path):
 
 
 def collect(pairs, new_path, partitions=None):
-    collector = Collector(KeyLayout(partitions), BUDGET, new_path)
+    collector = Collector(KeyLayout(partitions), Allowance(BUDGET), new_path)
     collector.put_all(pairs)
     return collector.finish()[0]
 

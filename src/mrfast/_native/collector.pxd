@@ -9,6 +9,7 @@ from .table cimport BATCH, Staged, Table
 
 
 cdef enum:
+    MAX_BATCH_BYTES = 32 << 10
     RECENT_GROUPS = 4096
 
 
@@ -35,7 +36,7 @@ cdef class Collector(Sink):
     cdef uint64_t[RECENT_GROUPS] recent_groups
 
     cdef Key take_key(self, size_t start) noexcept
-    cdef int stage(self, size_t start, key, bint lossy, value) except -1
+    cdef int stage(self, key, bint lossy, value) except -1
     cdef int mark_group(self, key) except -1
     cdef int flush(self) except -1
     cdef int take_sample(self) except -1
@@ -47,6 +48,6 @@ cdef class Collector(Sink):
 
     cdef inline int commit_pair(self) except -1:
         self.staged += 1
-        if self.staged == BATCH:
+        if self.staged == BATCH or self.contents.size > MAX_BATCH_BYTES:
             self.flush()
         return 0

@@ -2,10 +2,15 @@ from collections.abc import Callable
 
 from mrfast._native.partition import KeyLayout
 from mrfast._native.sink import Sink
+from mrfast._native.table import Allowance
 from mrfast.model.tasks import RunInfo
 
 class Collector(Sink):
     def __init__(
-        self, layout: KeyLayout, budget: int, new_path: Callable[[], str], sample_size: int = 0
+        self,
+        layout: KeyLayout,
+        allowance: Allowance,
+        new_path: Callable[[], str],
+        sample_size: int = 0,
     ) -> None: ...
     def finish(self) -> tuple[list[RunInfo], list[tuple[bytes, int]]]: ...

@@ -1,24 +1,27 @@
 """The sink before a shuffle: encodes pairs, stages them in batches, samples them, and spills."""
 
 cimport cython
+from cpython.float cimport PyFloat_AS_DOUBLE
 
 from .bits cimport Span, load64, low_bytes, multiply_fold, to_bytes, xxh3
-from .entry cimport INLINE_KEY, INLINE_VALUE, key_bytes, long_key, short_key
+from .entry cimport INLINE_KEY, INLINE_VALUE, key_bytes, long_key, short_key, tagged_key
 from .keys cimport STR
 from .runfile cimport INDEXED_KEY_SIZE, RunWriter
 from .strings cimport ascii_span, is_ascii
-from .values cimport ORIGINAL, encode_value
+from .values cimport ORIGINAL, SMALL_INT, add_float, encode_value
 
 
 cdef enum:
-    MAX_BATCH_BYTES = 32 << 10
+    PAGE_SIZE = 4096
+
+cdef object ONE = 1  # the commonest value
 
 
 @cython.final
 cdef class Collector(Sink):
-    def __init__(self, KeyLayout layout not None, size_t budget, new_path, size_t sample_size=0):
+    def __init__(self, KeyLayout layout not None, allowance, new_path, size_t sample_size=0):
         self.layout = layout
-        self.table = Table(budget)
+        self.table = Table(allowance)
         self.new_path = new_path
         self.runs = []
         self.contents = Buffer()
@@ -30,6 +33,7 @@ cdef class Collector(Sink):
         """The runs, in input order, and a sample of (key, size of the pair)."""
         self.flush()
         self.spill()
+        self.table.release()
         self.table = None
         return self.runs, self.sample
 
@@ -38,18 +42,21 @@ cdef class Collector(Sink):
         cdef size_t start = self.contents.size
         cdef bint lossy = False
         self.pairs += 1
-        if type(key) is str and self.layout.plain and is_ascii(key) and len(<str>key) < 64:
+        if type(key) is str and self.layout.plain and is_ascii(key):
             text = ascii_span(key)
-            self.contents.add_byte(STR)
-            self.contents.add(text.data, text.size)
-        elif self.layout.sorts_values:
+            # The byte before the text is the object's header; those after it must share its page.
+            if text.size < INLINE_KEY and <size_t>text.data % PAGE_SIZE <= PAGE_SIZE - 16:
+                self.next_pair().key = tagged_key(STR, text)
+                return self.stage(None, False, value)
+        if self.layout.sorts_values:
             self.mark_group(key)
             start = self.contents.size
             self.layout.add_group(self.contents, key)
             self.layout.add_order(self.contents, value)
         else:
             lossy = self.layout.add_group(self.contents, key)
-        return self.stage(start, key, lossy, value)
+        self.next_pair().key = self.take_key(start)
+        return self.stage(key, lossy, value)
 
     cdef int mark_group(self, key) except -1:
         """Sorted values lose which came first, so a pair with no sort key carries the key."""
@@ -60,7 +67,8 @@ cdef class Collector(Sink):
             self.contents.size = start
             return 0
         self.recent_groups[hash_ % RECENT_GROUPS] = hash_
-        return self.stage(start, key, lossy, None)
+        self.next_pair().key = self.take_key(start)
+        return self.stage(key, lossy, None)
 
     cdef Key take_key(self, size_t start) noexcept:
         """The shuffle key that `contents` ends with."""
@@ -70,10 +78,17 @@ cdef class Collector(Sink):
         self.contents.size = start
         return short_key(key.data, key.size)
 
-    cdef int stage(self, size_t start, key, bint lossy, value) except -1:
+    cdef int stage(self, key, bint lossy, value) except -1:
+        """Complete the next pair, whose shuffle key is in place."""
         cdef Staged* pair = self.next_pair()
-        pair.key = self.take_key(start)
-        start = self.contents.size
+        cdef size_t start = self.contents.size
+        if value is ONE and not lossy:
+            pair.value, pair.size, pair.original_size = SMALL_INT + 1, 1, 0
+            return self.commit_pair()
+        if type(value) is float and not lossy:
+            add_float(self.contents, PyFloat_AS_DOUBLE(value))
+            pair.value, pair.size, pair.original_size = start, self.contents.size - start, 0
+            return self.commit_pair()
         if lossy:
             self.contents.add_byte(ORIGINAL)
             encode_value(self.contents, key)
@@ -85,10 +100,7 @@ cdef class Collector(Sink):
         else:
             pair.value = low_bytes(load64(self.contents.data + start), pair.size)
             self.contents.size = start
-        self.commit_pair()
-        if self.contents.size > MAX_BATCH_BYTES:
-            self.flush()
-        return 0
+        return self.commit_pair()
 
     cdef int flush(self) except -1:
         if self.sample_size:

@@ -36,6 +36,13 @@ cdef inline Key short_key(const uint8_t* data, Py_ssize_t size) noexcept nogil:
     )
 
 
+cdef inline Key tagged_key(uint8_t tag, Span text) noexcept nogil:
+    """The short key of a tag and then text. Reads 16 bytes, from the one before the text."""
+    cdef Key key = short_key(text.data - 1, text.size + 1)
+    key.head = key.head & ~<uint64_t>0xFF | tag
+    return key
+
+
 cdef inline Key long_key(uint64_t offset, uint64_t size, uint32_t hash_) noexcept nogil:
     return Key(size << 32 | hash_, offset | <uint64_t>LONG_KEY << 56)
 

@@ -169,14 +169,16 @@ cdef class ValueIterator:
         return self
 
     def __next__(self):
-        if self.position.repeats > 1 and self.repeated is not None:
+        if self.repeated is not None:
+            value = self.repeated
             self.position.repeats -= 1
-            return self.repeated
+            if not self.position.repeats:
+                skip_value(&self.position.rest)
+                self.repeated = None
+            return value
         if not find_value(&self.position):
             raise StopIteration
         value = read_value(&self.position)
         if self.position.repeats and is_immutable(self.position.rest.at[0]):
             self.repeated = value
-        elif self.repeated is not None:
-            self.repeated = None
         return value

@@ -20,6 +20,15 @@ cdef struct Staged:
     uint32_t original_size  # how many of them are the ORIGINAL item, which only a new key keeps
 
 
+# The memory for one table at a time. It keeps the last table's slab, whose pages are already there.
+@cython.final
+cdef class Allowance:
+    cdef size_t budget
+    cdef Slab spare
+
+    cdef Slab take(self, size_t size)
+
+
 # Pairs grouped by key within a memory budget. One slab holds, from the bottom up:
 #
 #     entries  ->      (room to sort and to gather values)      <-  heap
@@ -27,6 +36,7 @@ cdef struct Staged:
 # The heap holds long keys and values as records of (entry number, size, bytes).
 @cython.final
 cdef class Table:
+    cdef Allowance allowance
     cdef size_t budget
     cdef Slab slab
     cdef Entry* entries
@@ -45,6 +55,7 @@ cdef class Table:
     cdef void insert(self, const Staged* batch, size_t count, const uint8_t* base) noexcept
     cdef int write_sorted(self, RunWriter run) except -1
 
+    cdef void release(self) noexcept
     cdef int reset(self) except -1
     cdef int move_to(self, size_t size) except -1
     cdef int build_index(self, int bits) except -1

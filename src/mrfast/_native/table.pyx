@@ -71,11 +71,29 @@ cdef inline Span repeated(const Entry* entry, uint8_t* space) noexcept nogil:
 
 
 @cython.final
-cdef class Table:
-    def __cinit__(self, size_t budget):
+cdef class Allowance:
+    def __init__(self, size_t budget):
         self.budget = min(max(budget, MIN_BUDGET), MAX_BUDGET)
+
+    cdef Slab take(self, size_t size):
+        if self.spare is None or self.spare.size != size:
+            return Slab(size)
+        slab, self.spare = self.spare, None
+        return slab
+
+
+@cython.final
+cdef class Table:
+    def __cinit__(self, Allowance allowance not None):
+        self.allowance = allowance
+        self.budget = allowance.budget
         self.move_to(min(self.budget // 4 * 3, SMALL_SLAB))
         self.reset()
+
+    cdef void release(self) noexcept:
+        if self.slab.size > SMALL_SLAB:
+            self.allowance.spare = self.slab
+        self.slab = self.index = None
 
     cdef int reset(self) except -1:
         self.count = self.logged = self.pairs = 0
@@ -111,7 +129,7 @@ cdef class Table:
         cdef Slab old = self.slab
         cdef size_t i, shift
         cdef Entry* entry
-        self.slab = Slab(size)
+        self.slab = self.allowance.take(size)
         self.entries = <Entry*>self.slab.data
         if not self.count:
             self.heap = size

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t, uint8_t
 
-from .bits cimport Reader, Span
+from .bits cimport Reader, Span, load64, store64
 from .buffer cimport Buffer
 
 
@@ -30,6 +30,14 @@ cdef object decode_value(Reader* reader)
 cdef int skip_value(Reader* reader) except -1
 cdef int sum_ints(Span values, int64_t* total) except -1
 cdef int check_record_size(size_t size) except -1
+
+
+cdef inline int add_float(Buffer out, double real) except -1:
+    cdef uint8_t* at = out.reserve(9)
+    at[0] = FLOAT
+    store64(at + 1, load64(&real))
+    out.size += 9
+    return 0
 
 
 cdef inline bint is_immutable(uint8_t tag) noexcept nogil:

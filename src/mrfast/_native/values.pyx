@@ -44,7 +44,6 @@ cdef int encode_value(Buffer out, value) except -1:
 
 cdef int encode_nested(Buffer out, value, int depth, size_t start) except -1:
     cdef Span text
-    cdef double real
     cdef int64_t number
     cdef int overflow = 0
     if type(value) is int:
@@ -61,9 +60,7 @@ cdef int encode_nested(Buffer out, value, int depth, size_t start) except -1:
         out.add_byte(SHORT_STR + text.size)
         return out.add(text.data, text.size)
     elif type(value) is float:
-        real = PyFloat_AS_DOUBLE(value)
-        out.add_byte(FLOAT)
-        return out.add(&real, 8)
+        return add_float(out, PyFloat_AS_DOUBLE(value))
     elif value is None:
         return out.add_byte(NONE)
     elif value is True or value is False:

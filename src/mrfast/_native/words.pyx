@@ -1,12 +1,12 @@
 """The word-count mapper: from the tokenizer straight into the collector."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t
 
-from .bits cimport Span, span_of
+from .bits cimport Span, span, span_of
 from .collector cimport Collector
 from .drivers cimport Mapper
-from .entry cimport INLINE_KEY, short_key
+from .entry cimport INLINE_KEY, tagged_key
 from .keys cimport STR
 from .table cimport Staged
 from .tokenize cimport Scanner, is_utf8, scan, start_scan
@@ -38,9 +38,7 @@ cdef int stage_words(const Scanner* scanner, Collector out) except -1:
         size = scanner.edges[i] - start
         pair = out.next_pair()
         if size < INLINE_KEY and start and start + 16 <= text_size:
-            # Load from the byte before the word, which the tag then replaces.
-            pair.key = short_key(text + start - 1, size + 1)
-            pair.key.head = pair.key.head & ~<uint64_t>0xFF | STR
+            pair.key = tagged_key(STR, span(text + start, size))
         else:
             offset = out.contents.size
             out.contents.add_byte(STR)

@@ -21,7 +21,7 @@ LARGEST_NATIVE_SPLIT = 256 << 20
 LARGEST_RANGE = 256 << 20
 # More tasks than workers even out the finish; each costs a sort and a place in every merge.
 MAP_WAVES = 2
-REDUCE_WAVES = 3
+REDUCE_WAVES = 4
 
 SAMPLE_PER_STAGE = 8192
 # A reducer's time for a pair and for a key, as the number of bytes that take as long.

@@ -3,7 +3,7 @@
 from mrfast.model.pickling import Definitions, collecting
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import Attempt, JobSpec, WorkerEvent, WorkerJoined
-from mrfast.worker.task import run_attempt
+from mrfast.worker.task import TaskRunner
 
 
 class InlineExecutor:
@@ -15,7 +15,7 @@ class InlineExecutor:
         """No other process is there to do it: a later job removes abandoned scratch."""
 
     def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
-        self._spec, self._stages, self._definitions = spec, stages, definitions
+        self._runner, self._stages, self._definitions = TaskRunner(spec), stages, definitions
 
     def start(self, worker: int, attempt: Attempt) -> None:
         self._queued.append(attempt)
@@ -27,7 +27,7 @@ class InlineExecutor:
         attempt = self._queued.pop()
         with collecting(self._definitions):
             stage = self._stages[attempt.id.stage]
-            return [run_attempt(self._spec, lambda: stage, attempt, lambda _: None)]
+            return [self._runner.run(lambda: stage, attempt, lambda _: None)]
 
     def stop_workers(self) -> None:
         self._queued.clear()

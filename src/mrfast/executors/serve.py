@@ -8,7 +8,7 @@ from mrfast.executors.shipping import Shipment
 from mrfast.model.pickling import Definitions
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import Attempt, Failed, JobSpec, Progressed
-from mrfast.worker.task import run_attempt
+from mrfast.worker.task import TaskRunner
 
 PROGRESS_INTERVAL = 0.1
 
@@ -16,7 +16,7 @@ PROGRESS_INTERVAL = 0.1
 class Worker:
     def __init__(self, channel: Channel, spec: JobSpec, shipment: Shipment) -> None:
         self._channel = channel
-        self._spec = spec
+        self._runner = TaskRunner(spec)
         self._shipment = shipment
         self._unpacked: tuple[list[Stage], Definitions] | None = None
 
@@ -40,10 +40,14 @@ class Worker:
             return self._unpacked[0][attempt.id.stage]
 
         report(0.0)
-        outcome = run_attempt(self._spec, load_stage, attempt, report)
+        outcome = self._runner.run(load_stage, attempt, report)
         # Hooks keep state for one task, and a failure may leave any state half changed.
         if isinstance(outcome, Failed) or load_stage().has_hooks:
             self._unpacked = None
+        if isinstance(outcome, Failed):
+            outcome.error.__cause__ = outcome.error.__traceback__ = (
+                None  # they hold the task's memory
+            )
         for stream in (sys.stdout, sys.stderr):
             if not stream.closed:
                 stream.flush()

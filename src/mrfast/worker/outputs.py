@@ -20,7 +20,7 @@ class ShuffleOutput:
 
     def __init__(self, side: ReduceSide, attempt: Attempt, workspace: Workspace) -> None:
         self.sink = Collector(
-            key_layout(side), workspace.collector_budget, workspace.new_path, attempt.sample_size
+            key_layout(side), workspace.memory.collector, workspace.new_path, attempt.sample_size
         )
 
     def finish(self) -> TaskOutput:

@@ -52,7 +52,7 @@ class Pipeline:
 
     def _new_mapper(self, side: MapSide, out: Sink) -> Mapper:
         if side.combiner:
-            out = Collector(KeyLayout(), self._workspace.collector_budget, self._workspace.new_path)
+            out = Collector(KeyLayout(), self._workspace.memory.collector, self._workspace.new_path)
         driver = getattr(side.mapper.function, "native_driver", Mapper)
         return driver(side.mapper, out, self._context)
 

@@ -24,7 +24,7 @@ def reduce_runs(
     workspace: Workspace,
     report: Callable[[float], None],
 ) -> None:
-    groups = Groups(open_merge(work, workspace), layout, workspace.group_budget, workspace.new_path)
+    groups = Groups(open_merge(work, workspace), layout, workspace.memory.group, workspace.new_path)
     while reducer.feed(groups):
         report(groups.progress)
 
@@ -33,10 +33,10 @@ def open_merge(work: ReduceWork, workspace: Workspace) -> Merge:
     """Merges neighbours first, as few as it must, until the rest can be merged at once."""
     runs = list(work.runs)
     position = 0
-    while (excess := len(runs) - workspace.fan_in) > 0:
+    while (excess := len(runs) - workspace.memory.fan_in) > 0:
         if position + 1 >= len(runs):
             position = 0
-        batch = slice(position, position + min(workspace.fan_in, excess + 1))
+        batch = slice(position, position + min(workspace.memory.fan_in, excess + 1))
         with RunWriter(workspace.new_path()) as writer:
             _open(runs[batch], work, workspace).write_to(writer)
             runs[batch] = [writer.seal()]

@@ -9,33 +9,34 @@ from mrfast.model.tasks import Attempt, Failed, JobSpec, Succeeded, TaskOutput
 from mrfast.worker.failure import explain
 from mrfast.worker.outputs import FinalOutput, ShuffleOutput
 from mrfast.worker.pipeline import Pipeline
-from mrfast.worker.workspace import Workspace
+from mrfast.worker.workspace import Memory, Workspace
 
 
-def run_attempt(
-    spec: JobSpec,
-    load_stage: Callable[[], Stage],
-    attempt: Attempt,
-    report: Callable[[float], None],
-) -> Succeeded | Failed:
-    try:
-        return Succeeded(attempt.id, _run(spec, load_stage(), attempt, report))
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        return Failed(attempt.id, explain(error))
+class TaskRunner:
+    """Runs one worker's attempts, one at a time."""
 
+    def __init__(self, spec: JobSpec) -> None:
+        self._spec = spec
+        self._memory = Memory(spec.memory)
 
-def _run(
-    spec: JobSpec, stage: Stage, attempt: Attempt, report: Callable[[float], None]
-) -> TaskOutput:
-    workspace = Workspace(spec, attempt.id)
-    with ExitStack() as files, TaskContext() as context:
-        output = (
-            ShuffleOutput(stage.shuffle, attempt, workspace)
-            if stage.shuffle
-            else FinalOutput(spec, attempt, workspace, files)
-        )
-        pipeline = Pipeline(stage, output.sink, workspace, context, report)
-        pipeline.run(attempt.work)
-        return output.finish()._replace(counters=context.counters, flows=tuple(pipeline.flows))
+    def run(
+        self, load_stage: Callable[[], Stage], attempt: Attempt, report: Callable[[float], None]
+    ) -> Succeeded | Failed:
+        try:
+            return Succeeded(attempt.id, self._run(load_stage(), attempt, report))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return Failed(attempt.id, explain(error))
+
+    def _run(self, stage: Stage, attempt: Attempt, report: Callable[[float], None]) -> TaskOutput:
+        workspace = Workspace(self._spec, attempt.id, self._memory)
+        with ExitStack() as files, TaskContext() as context:
+            output = (
+                ShuffleOutput(stage.shuffle, attempt, workspace)
+                if stage.shuffle
+                else FinalOutput(self._spec, attempt, workspace, files)
+            )
+            pipeline = Pipeline(stage, output.sink, workspace, context, report)
+            pipeline.run(attempt.work)
+            return output.finish()._replace(counters=context.counters, flows=tuple(pipeline.flows))

@@ -3,6 +3,7 @@
 import os
 from itertools import count
 
+from mrfast._native.table import Allowance
 from mrfast.model.errors import writing_to
 from mrfast.model.tasks import AttemptId, JobSpec
 
@@ -15,16 +16,23 @@ def part_path(spec: JobSpec, attempt: AttemptId) -> str | None:
     return spec.parts_folder and os.path.join(spec.parts_folder, f"{attempt}.part")
 
 
-class Workspace:
-    def __init__(self, spec: JobSpec, attempt: AttemptId) -> None:
-        self.folder = attempt_folder(spec, attempt)
-        self._numbers = count()
+class Memory:
+    """How a worker divides its share of the budget."""
+
+    def __init__(self, size: int) -> None:
         # One collector is fed at a time. A group takes up to three times its share: its buffer
         # doubles as it grows, and indexing keeps decoded values.
-        self.collector_budget = spec.memory * 7 // 10
-        self.group_budget = spec.memory // 10
+        self.collector = Allowance(size * 7 // 10)
+        self.group = size // 10
         # Each run in a merge keeps up to a megabyte or so mapped.
-        self.fan_in = min(max(spec.memory >> 20, 16), 512)
+        self.fan_in = min(max(size >> 20, 16), 512)
+
+
+class Workspace:
+    def __init__(self, spec: JobSpec, attempt: AttemptId, memory: Memory) -> None:
+        self.folder = attempt_folder(spec, attempt)
+        self.memory = memory
+        self._numbers = count()
         with writing_to(spec.scratch):
             os.mkdir(self.folder)
 
