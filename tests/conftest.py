@@ -1,0 +1,71 @@
+"""Every test runs in a folder of its own, and must leave no scratch and no process behind."""
+
+import contextlib
+import ctypes
+import gc
+import os
+import sys
+import tempfile
+
+import psutil
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("support")
+
+import support  # noqa: E402
+
+PR_SET_CHILD_SUBREAPER = 36
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def adopt_orphans():
+    """Makes a process that outlives its parent our child, so that the leak check sees it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+@pytest.fixture(autouse=True)
+def scratch(request, tmp_path, tmp_path_factory, monkeypatch):
+    """The default scratch folder, which is outside the test's working folder."""
+    folder = tmp_path_factory.mktemp("scratch")
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.chdir(tmp_path)
+    failures = request.session.testsfailed
+
+    yield folder
+
+    running = support.descendants()
+    described = [repr(process) for process in running]
+    for process in running:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+    psutil.wait_procs(psutil.Process().children(), timeout=5)
+    if request.session.testsfailed > failures:
+        return  # The failure's traceback keeps the test's results alive.
+    if os.listdir(folder):
+        gc.collect()
+    assert not described, "the test left processes running"
+    assert not os.listdir(folder), "the test left scratch behind"
+
+
+@pytest.fixture(params=[0, 2], ids=["inline", "pool"])
+def workers(request):
+    """Runs a test in the calling process, and again on worker processes."""
+    return request.param
+
+
+@pytest.fixture
+def book():
+    """The path of about 25 KB of text."""
+    return support.write("book.txt", support.prose(500))
