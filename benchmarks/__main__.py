@@ -1,16 +1,20 @@
 """Time mrfast and its peers as whole processes, and check their outputs."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks import report
 from benchmarks.contenders import Contender
+from benchmarks.datasets import Store
 from benchmarks.measure import measure
 from benchmarks.outputs import ContenderError
 from benchmarks.results import Results
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import ON_RECORDS, WORKLOADS, Workload
+
+SMALLEST_SCALE = 0.0001
 
 
 def _selects(patterns: Sequence[str], name: str) -> bool:
@@ -37,10 +41,19 @@ def _parse() -> tuple[argparse.Namespace, list[tuple[Workload, Contender]]]:
         metavar="DIR",
         help="where inputs are kept and outputs are written (default: benchmarks/data)",
     )
-    parser.add_argument(
+    purpose = parser.add_mutually_exclusive_group()
+    purpose.add_argument(
         "--write", action="store_true", help="update results.json and docs/benchmarks.md"
     )
+    purpose.add_argument(
+        "--scale",
+        type=float,
+        metavar="FRACTION",
+        help="try the workloads on records at this fraction of their size; keeps no figures",
+    )
     options = parser.parse_args()
+    if options.scale is not None and not SMALLEST_SCALE <= options.scale <= 1:
+        parser.error(f"--scale must be between {SMALLEST_SCALE} and 1")
 
     for patterns, names in ((options.workloads, workloads), (options.only, contenders)):
         for pattern in patterns:
@@ -48,29 +61,33 @@ def _parse() -> tuple[argparse.Namespace, list[tuple[Workload, Contender]]]:
                 parser.error(f"{pattern!r} is not one of {', '.join(names)}")
     chosen = [
         (w, c)
-        for w in WORKLOADS
+        for w in (ON_RECORDS if options.scale else WORKLOADS)
         for c in w.contenders
         if _selects(options.workloads, w.name) and _selects(options.only, c.name)
     ]
     if not chosen:
-        parser.error("none of those contenders runs any of those workloads")
+        scaled = " with --scale" if options.scale else ""
+        parser.error(f"none of those contenders runs any of those workloads{scaled}")
     return options, chosen
 
 
 def main() -> int:
     options, chosen = _parse()
+    # Unwind as an interrupt does, so that outputs in /dev/shm and the cgroup are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     data = options.data.resolve()
-    data.mkdir(parents=True, exist_ok=True)
-    results = Results()
+    store = Store(data / f"scale-{options.scale}", options.scale) if options.scale else Store(data)
+    store.folder.mkdir(parents=True, exist_ok=True)
+    results = Results(load=not options.scale)
     status = 0
 
     for workload, contender in chosen:
-        print(f"{workload.name:12} {contender.name:17}", end=" ", file=sys.stderr, flush=True)
+        print(f"{workload.name:14} {contender.name:19}", end=" ", file=sys.stderr, flush=True)
         if contender.version() is None:
-            print(f"skipped: {contender.package} is not installed", file=sys.stderr)
+            print("skipped: not installed", file=sys.stderr)
             continue
         try:
-            figure = measure(workload, contender, data)
+            figure = measure(workload, contender, store)
             outcome = f"{report.format_seconds(figure)} s, {figure.peak_mb} MB"
         except ContenderError as error:
             # Its old figure goes too: the page must not vouch for a program that now fails.

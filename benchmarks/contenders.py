@@ -1,50 +1,75 @@
 """The programs that are timed, and how to start each."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib import metadata
+from functools import partial
 from pathlib import Path
 
+from benchmarks import records, versions
 from benchmarks.outputs import Pair, read_json, read_mrfast, read_plain
 
 ROOT = Path(__file__).resolve().parent.parent
+MRFAST = Path(sys.executable).with_name("mrfast")
 BUDGET_MB = 256
+LIMIT_MIB = 1024
+# In about a hundred of ten million ASCII records; the second is one, so any scale has a match.
+RARE_STRING = "sHd"
+
+
+@dataclass(frozen=True)
+class Run:
+    job: str
+    source: Path
+    output: Path  # does not exist yet
+    scratch: Path
 
 
 @dataclass(frozen=True)
 class Contender:
     name: str
-    package: str | None
+    version: Callable[[], str | None]  # None if it is not installed
     template: str  # run from the repository's root
     read: Callable[[Path], Iterable[Pair]] = read_plain
+    prints: bool = False  # its result goes to stdout, which is sent to a file
 
-    def command(self, job: str, source: Path, output: Path) -> list[str]:
-        python = Path(sys.executable)
-        places = {"python": python, "bin": python.parent, "root": ROOT}
-        return [
-            word.format(job=job, input=source, output=output, **places)
-            for word in shlex.split(self.template)
-        ]
-
-    def version(self) -> str | None:
-        """The package and its version, or None if it is not installed."""
-        if self.package is None:
-            return ""
-        try:
-            return f"{self.package} {metadata.version(self.package)}"
-        except metadata.PackageNotFoundError:
-            return None
+    def command(self, run: Run) -> list[str]:
+        fields = {
+            "python": sys.executable,
+            "mrfast": MRFAST,
+            "root": ROOT,
+            "cores": len(os.sched_getaffinity(0)),
+            "job": run.job,
+            "input": run.source,
+            "records": records.count(run.source),
+            "output": run.output,
+            "scratch": run.scratch,
+        }
+        return [word.format_map(fields) for word in shlex.split(self.template)]
 
 
-def _mrfast(name: str, arguments: str) -> Contender:
-    return Contender(name, "mrfast", f"{{bin}}/mrfast {arguments}", read_mrfast)
+def _package(name: str) -> Callable[[], str | None]:
+    return partial(versions.of_package, name)
+
+
+def _mrfast(name: str, arguments: str, prints: bool = False) -> Contender:
+    return Contender(name, _package("mrfast"), f"{{mrfast}} {arguments}", read_mrfast, prints)
 
 
 def _peer(name: str, package: str | None) -> Contender:
     template = f"{{python}} -m benchmarks.peers.with_{name} {{job}} {{input}} {{output}}"
-    return Contender(name, package, template)
+    return Contender(name, _package(package) if package else lambda: "", template)
+
+
+def _gnu(name: str, tool: str, arguments: str, prints: bool = True) -> Contender:
+    version = partial(versions.of_gnu_tool, tool)
+    return Contender(name, version, f"env LC_ALL=C {tool} {arguments}", prints=prints)
+
+
+def teragen(flags: str) -> Contender:
+    return _mrfast("mrfast-teragen", f"teragen {{records}} {{output}} {flags}")
 
 
 _RUN = "run benchmarks/jobs/{job}.py {input} -o {output}"
@@ -61,6 +86,34 @@ POLARS = _peer("polars", "polars")
 LOOP = _peer("loop", None)
 DASK = _peer("dask", "dask")
 SPARK = _peer("spark", "pyspark")
-MRJOB_LOCAL = Contender("mrjob-local", "mrjob", f"{_STOCK_MRJOB} -r local", read_json)
-MRJOB_UJSON = Contender("mrjob-ujson", "ujson", f"{_MRJOB} -r local", read_json)
-MRJOB_INLINE = Contender("mrjob-inline", "mrjob", _STOCK_MRJOB, read_json)
+MRJOB_LOCAL = Contender("mrjob-local", _package("mrjob"), f"{_STOCK_MRJOB} -r local", read_json)
+MRJOB_UJSON = Contender("mrjob-ujson", _package("ujson"), f"{_MRJOB} -r local", read_json)
+MRJOB_INLINE = Contender("mrjob-inline", _package("mrjob"), _STOCK_MRJOB, read_json)
+
+_TERASORT = "terasort {input} {output} --scratch {scratch}"
+_GNU_SORT = "-T {scratch} {input}"
+# The local runner's defaults are one task at a time, and splits of 32 MB that it merges later.
+_HADOOP = """
+    env TMPDIR={scratch} ci/hadoop terasort
+    -D mapreduce.local.map.tasks.maximum={cores} -D mapreduce.local.reduce.tasks.maximum={cores}
+    -D mapreduce.job.reduces={cores} -D mapreduce.task.io.sort.mb=256
+    -D mapreduce.input.fileinputformat.split.minsize=134217728
+    {input} {output}
+"""
+
+TERASORT = _mrfast("mrfast-terasort", _TERASORT)
+SORT = _mrfast("mrfast-sort", "sort {input} -o {output} --scratch {scratch}")
+GREP = _mrfast("mrfast-grep", f"grep {RARE_STRING} {{input}} -o {{output}}")
+TERAVALIDATE = _mrfast("mrfast-teravalidate", "teravalidate {input.parent}", prints=True)
+NUMPY = _peer("numpy", "numpy")
+HADOOP = Contender("hadoop", partial(versions.of_hadoop, ROOT / "build/hadoop/lib"), _HADOOP)
+GNU_SORT = _gnu("gnu-sort", "sort", _GNU_SORT)
+GNU_GREP = _gnu("gnu-grep", "grep", f"{RARE_STRING} {{input}}")
+COPY = _gnu("cp", "cp", "--reflink=never {input} {output}", prints=False)
+SYNCED_COPY = _gnu("dd-fsync", "dd", "if={input} of={output} bs=1M conv=fsync", prints=False)
+
+LIMITED_TERASORT = _mrfast("mrfast-terasort", f"{_TERASORT} --memory {LIMIT_MIB}M")
+LIMITED_GNU_SORT = _gnu("gnu-sort", "sort", f"-S {LIMIT_MIB}M {_GNU_SORT}")
+LIMITED_DUCKDB = Contender(
+    "duckdb", DUCKDB.version, f"{DUCKDB.template} {LIMIT_MIB}MiB {{scratch}}"
+)

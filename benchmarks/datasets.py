@@ -2,10 +2,12 @@
 
 import gzip
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 GCIDE = Path("/usr/share/dictd/gcide.dict.dz")
 KEY_FORMAT = "k%08d"
@@ -13,19 +15,36 @@ DISTINCT_KEYS = 50_000_000
 
 
 @dataclass(frozen=True)
-class Dataset:
-    filename: str
-    chunks: Callable[[], Iterator[str]]
+class Store:
+    folder: Path
+    scale: float = 1  # of the number of records; text is always whole
 
-    def make(self, folder: Path) -> Path:
-        path = folder / self.filename
+
+@dataclass(frozen=True)
+class Dataset(ABC):
+    filename: str
+
+    @abstractmethod
+    def write(self, file: BinaryIO, store: Store) -> None: ...
+
+    def make(self, store: Store) -> Path:
+        path = store.folder / self.filename
         if not path.exists():
+            path.parent.mkdir(exist_ok=True)
             # Renamed when whole, so that an interrupted run leaves no short input behind.
             unfinished = path.with_suffix(".unfinished")
-            with unfinished.open("w", encoding="utf-8") as file:
-                file.writelines(self.chunks())
+            with unfinished.open("wb") as file:
+                self.write(file, store)
             unfinished.rename(path)
         return path
+
+
+@dataclass(frozen=True)
+class Text(Dataset):
+    chunks: Callable[[], Iterator[str]]
+
+    def write(self, file: BinaryIO, store: Store) -> None:
+        file.writelines(map(str.encode, self.chunks()))
 
 
 def _dictionary() -> str:
@@ -66,11 +85,11 @@ def _keys(count: int) -> Iterator[str]:
     return map(line.__mod__, zip(*[multiples] * 10, strict=True))
 
 
-WORDS_1KB = Dataset("words-1kb.txt", _opening)
-WORDS_40MB = Dataset("words-40mb.txt", partial(_text, 1))
-WORDS_400MB = Dataset("words-400mb.txt", partial(_text, 10))
-MEANS_1M = Dataset("means-1m.txt", partial(_table, 1))
-MEANS_10M = Dataset("means-10m.txt", partial(_table, 10))
-DOCUMENTS = Dataset("documents.txt", _documents)
-KEYS_50M = Dataset("keys-50m.txt", partial(_keys, DISTINCT_KEYS))
-KEYS_100M = Dataset("keys-100m.txt", partial(_keys, 100_000_000))
+WORDS_1KB = Text("words-1kb.txt", _opening)
+WORDS_40MB = Text("words-40mb.txt", partial(_text, 1))
+WORDS_400MB = Text("words-400mb.txt", partial(_text, 10))
+MEANS_1M = Text("means-1m.txt", partial(_table, 1))
+MEANS_10M = Text("means-10m.txt", partial(_table, 10))
+DOCUMENTS = Text("documents.txt", _documents)
+KEYS_50M = Text("keys-50m.txt", partial(_keys, DISTINCT_KEYS))
+KEYS_100M = Text("keys-100m.txt", partial(_keys, 100_000_000))

@@ -2,17 +2,19 @@
 
 import os
 import shlex
-import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.contenders import ROOT, Contender
+from benchmarks.cgroup import confinement
+from benchmarks.contenders import ROOT, Contender, Run
+from benchmarks.datasets import Store
 from benchmarks.memory import MemoryWatch
-from benchmarks.outputs import ContenderError, compare, fingerprint
+from benchmarks.outputs import ContenderError
 from benchmarks.results import Figure
 from benchmarks.workloads import Workload
 
@@ -27,19 +29,30 @@ def _environment() -> dict[str, str]:
     return kept | {"PYSPARK_PYTHON": sys.executable}
 
 
-def _time(command: list[str]) -> float:
-    environment = _environment()
+def _prepare_cache(source: Path, warm: bool) -> None:
     os.sync()  # so that no run pays for what the one before left unwritten
-    start = time.perf_counter()
-    # Reading the pipes to their end also waits for children that outlive the command.
-    process = subprocess.run(
-        command,
-        cwd=ROOT,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        check=False,
-    )
+    with source.open("rb") as file:
+        if warm:
+            while file.read(1 << 20):
+                pass
+        else:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def _time(command: list[str], printed: Path | None) -> float:
+    environment = _environment()
+    with printed.open("wb") if printed else nullcontext(subprocess.PIPE) as stdout:
+        start = time.perf_counter()
+        # Reading the pipes to their end also waits for children that outlive the command.
+        process = subprocess.run(
+            command,
+            cwd=ROOT,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
     seconds = time.perf_counter() - start
     if process.returncode:
         log = process.stderr.decode(errors="replace")[-3000:]
@@ -47,32 +60,29 @@ def _time(command: list[str]) -> float:
     return seconds
 
 
-def measure(workload: Workload, contender: Contender, data: Path) -> Figure:
-    source = workload.dataset.make(data)
-    checked: set[bytes] = set()
+def measure(workload: Workload, contender: Contender, store: Store) -> Figure:
+    source = workload.dataset.make(store)
 
-    with tempfile.TemporaryDirectory(dir=data) as folder:
-        output = Path(folder, "output")
-        command = contender.command(workload.job, source, output)
+    def run_once(prefix: list[str], watch: AbstractContextManager[object]) -> float:
+        with (
+            TemporaryDirectory(dir=store.folder) as scratch,
+            TemporaryDirectory(dir=workload.output_under or store.folder) as folder,
+        ):
+            run = Run(workload.job, source, Path(folder, "output"), Path(scratch))
+            command = prefix + contender.command(run)
+            # Pages that are already cached are charged to whoever read them first, so a warm
+            # input would escape the limit.
+            _prepare_cache(source, warm=workload.memory_mib is None)
+            with watch:
+                seconds = _time(command, run.output if contender.prints else None)
+            workload.check(contender, run)
+        return seconds
 
-        def check_and_clear() -> None:
-            # Comparing 50 M pairs takes longer than making them; the same bytes need it once.
-            if (digest := fingerprint(output)) not in checked:
-                compare(contender.read(output), workload.expected(workload.job, source))
-                checked.add(digest)
-            shutil.rmtree(output)
-
-        # The warm-up is the run that is watched, so sampling never disturbs a timing.
-        with MemoryWatch() as watch:
-            _time(command)
-        check_and_clear()
-
-        times: list[float] = []
-        for _ in range(RUNS):
-            times.append(_time(command))
-            check_and_clear()
-            if times[0] >= LONG_SECONDS:
-                break
+    watch = MemoryWatch()
+    with confinement(workload.memory_mib) as prefix:
+        times = [run_once(prefix, watch)]
+        if times[0] < LONG_SECONDS:  # then that was the warm-up, and sampling disturbs no timing
+            times = [run_once(prefix, nullcontext()) for _ in range(RUNS)]
 
     return Figure(
         seconds=round(statistics.median(times), 4),
@@ -81,4 +91,5 @@ def measure(workload: Workload, contender: Contender, data: Path) -> Figure:
         peak_mb=round(watch.peak_kib * 1024 / 1e6),
         processes=watch.processes,
         version=contender.version() or "",
+        limit_missing=workload.memory_mib is not None and not prefix,
     )

@@ -1,12 +1,16 @@
 """Watch the anonymous memory of every process that descends from this one (Linux only)."""
 
 import threading
+import time
 from pathlib import Path
 from typing import Self
 
 import psutil
 
 INTERVAL_SECONDS = 0.005
+# A long run is timed while it is watched, so after a while the sampling must cost next to nothing.
+CLOSE_WATCH_SECONDS = 1
+LATER_INTERVAL_SECONDS = 0.05
 
 
 def _anonymous_kib(pid: int) -> int:
@@ -38,7 +42,10 @@ class MemoryWatch:
     def _sample(self) -> None:
         harness = psutil.Process()
         previous: set[int] = set()
-        while not self._done.wait(INTERVAL_SECONDS):
+        later = time.monotonic() + CLOSE_WATCH_SECONDS
+        while not self._done.wait(
+            INTERVAL_SECONDS if time.monotonic() < later else LATER_INTERVAL_SECONDS
+        ):
             current = {child.pid for child in harness.children(recursive=True)}
             # Between fork and exec a child shows its parent's memory, so it counts from its
             # second sample.

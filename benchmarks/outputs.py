@@ -18,12 +18,12 @@ class ContenderError(Exception):
     """A contender failed, or gave the wrong answer."""
 
 
-def _parts(folder: Path) -> list[Path]:
-    return sorted(folder.glob("part-*"))
+def parts(output: Path) -> list[Path]:
+    return [output] if output.is_file() else sorted(output.glob("part-*"))
 
 
 def _fields(folder: Path) -> Iterator[tuple[str, str]]:
-    for part in _parts(folder):
+    for part in parts(folder):
         with part.open(encoding="utf-8", newline="\n") as lines:
             for line in lines:
                 key, _, value = line.removesuffix("\n").partition("\t")
@@ -49,7 +49,7 @@ def read_json(folder: Path) -> Iterable[Pair]:
 
 def fingerprint(folder: Path) -> bytes:
     digest = hashlib.sha256()
-    for part in _parts(folder):
+    for part in parts(folder):
         with part.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.digest()

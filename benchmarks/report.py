@@ -41,7 +41,7 @@ def _figures(results: Results, workload: Workload) -> str:
     fastest = ranked[0][1].seconds
     rows = (
         (
-            contender.name,
+            contender.name + (" (no cgroup)" if figure.limit_missing else ""),
             format_seconds(figure),
             f"{figure.spread / figure.seconds:.0%}" if figure.runs > 1 else "",
             f"{figure.seconds / fastest:.2f}",

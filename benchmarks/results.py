@@ -25,6 +25,7 @@ class Figure:
     peak_mb: int
     processes: int
     version: str
+    limit_missing: bool = False  # the workload asks for a cgroup, and none could be made
 
 
 def _describe_machine() -> str:
@@ -45,10 +46,10 @@ def _key(workload: Workload, contender: Contender) -> str:
 class Results:
     """The figures of this machine. Another's are left out: a ratio across two means nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, load: bool = True) -> None:
         self.machine = _describe_machine()
         self._figures: dict[str, Figure | None] = {}
-        if not PATH.exists():
+        if not (load and PATH.exists()):
             return
         stored = json.loads(PATH.read_text())
         if (machine := stored.pop("machine")) == self.machine:

@@ -50,25 +50,29 @@ class Faster:
         ratio = min(times) / ours.seconds
         if min(times) <= self.over_seconds:
             return Verdict(goal, f"{ratio:.2f}", f"applies over {self.over_seconds:g} s")
-        return Verdict(goal, f"{ratio:.2f}", _outcome(ratio >= self.factor))
+        unconfined = any(figure.limit_missing for _, figure in results.rows(self.workload))
+        caveat = ", with no cgroup" if unconfined else ""
+        return Verdict(goal, f"{ratio:.2f}", _outcome(ratio >= self.factor) + caveat)
 
 
 @dataclass(frozen=True)
-class Scales:
-    """At most `factor` times as long as on a tenth of the input."""
+class NoLonger:
+    """At most `factor` times as long as a run on another workload."""
 
     workload: w.Workload
-    tenth: w.Workload
-    contender: c.Contender = c.BUDGETED
-    factor: float = 12
+    contender: c.Contender
+    factor: float
+    base: w.Workload
+    base_contender: c.Contender
 
     def judge(self, results: Results) -> Verdict:
-        goal = f"at most {self.factor:g} times as long as {self.tenth.name}"
-        large = results.get(self.workload, self.contender)
-        small = results.get(self.tenth, self.contender)
-        if large is None or small is None:
+        whose = "" if self.base_contender == self.contender else f"{self.base_contender.name} on "
+        goal = f"at most {self.factor:g} times as long as {whose}{self.base.name}"
+        ours = results.get(self.workload, self.contender)
+        base = results.get(self.base, self.base_contender)
+        if ours is None or base is None:
             return Verdict(goal)
-        ratio = large.seconds / small.seconds
+        ratio = ours.seconds / base.seconds
         return Verdict(goal, f"{ratio:.2f}", _outcome(ratio <= self.factor))
 
 
@@ -89,6 +93,11 @@ class WithinBudget:
         return Verdict(goal, f"{figure.peak_mb} of {limit} MB", _outcome(figure.peak_mb <= limit))
 
 
+def _beats_the_sort(workload: w.Workload, sort: w.Workload) -> NoLonger:
+    (contender,) = workload.contenders
+    return NoLonger(workload, contender, 1, sort, c.TERASORT)
+
+
 TARGETS: tuple[Target, ...] = (
     Faster(w.WORDS_400MB, c.WORDCOUNT, 2.5, (c.DUCKDB, c.POLARS)),
     Faster(w.WORDS_40MB, c.RUN, 20, (c.MRJOB_LOCAL,)),
@@ -97,10 +106,21 @@ TARGETS: tuple[Target, ...] = (
     Faster(w.WORDS_1KB, c.RUN, 1, (c.MRJOB_INLINE,)),
     Faster(w.WORDS_400MB, c.TWO_WORKERS, 1.7, (c.ONE_WORKER,), over_seconds=5),
     Faster(w.MEANS_10M, c.TWO_WORKERS, 1.7, (c.ONE_WORKER,), over_seconds=5),
-    Scales(w.WORDS_400MB, w.WORDS_40MB),
-    Scales(w.MEANS_10M, w.MEANS_1M),
+    NoLonger(w.WORDS_400MB, c.BUDGETED, 12, w.WORDS_40MB, c.BUDGETED),
+    NoLonger(w.MEANS_10M, c.BUDGETED, 12, w.MEANS_1M, c.BUDGETED),
     WithinBudget(w.WORDS_400MB),
     WithinBudget(w.MEANS_10M),
     WithinBudget(w.MANY_KEYS),
     WithinBudget(w.ONE_KEY),
+    Faster(w.SORT_BINARY, c.TERASORT, 3, (c.NUMPY, c.POLARS, c.DUCKDB)),
+    Faster(w.SORT_ASCII, c.TERASORT, 3, (c.NUMPY, c.POLARS, c.DUCKDB)),
+    Faster(w.SORT_ASCII, c.SORT, 4, (c.GNU_SORT,)),
+    Faster(w.SORT_ASCII, c.SORT, 2, (c.POLARS,)),
+    Faster(w.LIMITED_10GB, c.LIMITED_TERASORT, 2, (c.LIMITED_DUCKDB, c.LIMITED_GNU_SORT)),
+    *(NoLonger(shape, c.TERASORT, 1.5, w.SORT_BINARY, c.TERASORT) for shape in w.KEY_SHAPES),
+    Faster(w.GREP, c.GREP, 1, (c.GNU_GREP,)),
+    _beats_the_sort(w.TERAGEN_BINARY, w.SORT_BINARY),
+    _beats_the_sort(w.TERAGEN_ASCII, w.SORT_ASCII),
+    _beats_the_sort(w.TERAGEN_SKEWED, w.KEYS_SKEWED),
+    _beats_the_sort(w.TERAVALIDATE, w.SORT_BINARY),
 )

@@ -1,12 +1,13 @@
 """What is measured: a job, its input, who runs it, and where the right answer comes from."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmarks import checks, datasets, reference
 from benchmarks import contenders as c
-from benchmarks import datasets, reference
-from benchmarks.outputs import Pair
+from benchmarks import record_datasets as records
+
+_SEQUENTIAL = checks.SamePairs(reference.sequential)
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,9 @@ class Workload:
     job: str
     dataset: datasets.Dataset
     contenders: tuple[c.Contender, ...]
-    expected: Callable[[str, Path], Iterable[Pair]] = reference.sequential
+    check: checks.Check = _SEQUENTIAL
+    output_under: Path | None = None  # in place of the data folder
+    memory_mib: int | None = None  # what the contenders are told, and a cgroup holds them to
 
 
 _FAST_PEERS = (c.DUCKDB, c.POLARS, c.LOOP)
@@ -32,10 +35,82 @@ MEANS_1M = Workload("means-1m", "means", datasets.MEANS_1M, _SMALL)
 MEANS_10M = Workload("means-10m", "means", datasets.MEANS_10M, _LARGE)
 INDEX = Workload("index", "index", datasets.DOCUMENTS, (c.RUN, *_ALL_PEERS))
 MANY_KEYS = Workload(
-    "many-keys", "words", datasets.KEYS_50M, (c.BUDGETED,), reference.each_key_once
+    "many-keys",
+    "words",
+    datasets.KEYS_50M,
+    (c.BUDGETED,),
+    checks.SamePairs(reference.each_key_once),
 )
 ONE_KEY = Workload(
-    "one-key", "one_key", datasets.KEYS_100M, (c.BUDGETED,), reference.checksum_twice
+    "one-key",
+    "one_key",
+    datasets.KEYS_100M,
+    (c.BUDGETED,),
+    checks.SamePairs(reference.checksum_twice),
 )
 
-WORKLOADS = (WORDS_1KB, WORDS_40MB, WORDS_400MB, MEANS_1M, MEANS_10M, INDEX, MANY_KEYS, ONE_KEY)
+
+def _sort(name: str, job: str, dataset: datasets.Dataset, *contenders: c.Contender) -> Workload:
+    return Workload(name, job, dataset, contenders, checks.sorted_records)
+
+
+def _in_memory(name: str, workload: Workload) -> Workload:
+    fast = tuple(one for one in workload.contenders if one not in (c.GNU_SORT, c.HADOOP))
+    return replace(workload, name=name, contenders=fast, output_under=Path("/dev/shm"))
+
+
+def _keys(shape: str, dataset: datasets.Dataset) -> Workload:
+    return _sort(f"keys-{shape}", "sort_records", dataset, c.TERASORT)
+
+
+def _teragen(kind: str, dataset: records.Generated) -> Workload:
+    contenders = (c.teragen(dataset.flags),)
+    return Workload(f"teragen-{kind}", "teragen", dataset, contenders, checks.same_records)
+
+
+_SORTERS = (c.TERASORT, c.NUMPY, c.POLARS, c.DUCKDB, c.HADOOP)
+_LIMITED_SORTERS = (c.LIMITED_TERASORT, c.LIMITED_DUCKDB, c.LIMITED_GNU_SORT)
+
+FLOOR = Workload("floor", "copy", records.BINARY, (c.COPY, c.SYNCED_COPY), checks.same_records)
+SORT_BINARY = _sort("sort-binary", "sort_records", records.BINARY, *_SORTERS)
+# ASCII records are also lines, and the peers sort them so: one set of their runs serves as the
+# rivals of both `terasort` and `sort`.
+SORT_ASCII = _sort("sort-ascii", "sort_lines", records.ASCII, *_SORTERS, c.SORT, c.GNU_SORT)
+TMPFS_BINARY = _in_memory("tmpfs-binary", SORT_BINARY)
+TMPFS_ASCII = _in_memory("tmpfs-ascii", SORT_ASCII)
+LIMITED_10GB = replace(
+    _sort("limited-10gb", "sort_lines", records.ASCII_10GB, *_LIMITED_SORTERS),
+    memory_mib=c.LIMIT_MIB,
+)
+KEYS_SKEWED = _keys("skewed", records.SKEWED)
+KEY_SHAPES = (
+    KEYS_SKEWED,
+    _keys("sorted", records.SORTED),
+    _keys("reversed", records.REVERSED),
+    _keys("equal", records.EQUAL),
+    _keys("prefixed", records.PREFIXED),
+)
+GREP = Workload("grep", "grep", records.ASCII, (c.GREP, c.GNU_GREP), checks.matching_lines)
+TERAGEN_BINARY = _teragen("binary", records.BINARY)
+TERAGEN_ASCII = _teragen("ascii", records.ASCII)
+TERAGEN_SKEWED = _teragen("skewed", records.SKEWED)
+TERAVALIDATE = Workload(
+    "teravalidate", "teravalidate", records.SORTED, (c.TERAVALIDATE,), checks.valsort_report
+)
+
+ON_TEXT = (WORDS_1KB, WORDS_40MB, WORDS_400MB, MEANS_1M, MEANS_10M, INDEX, MANY_KEYS, ONE_KEY)
+ON_RECORDS = (
+    FLOOR,
+    SORT_BINARY,
+    SORT_ASCII,
+    TMPFS_BINARY,
+    TMPFS_ASCII,
+    *KEY_SHAPES,
+    GREP,
+    TERAGEN_BINARY,
+    TERAGEN_ASCII,
+    TERAGEN_SKEWED,
+    TERAVALIDATE,
+    LIMITED_10GB,
+)
+WORKLOADS = ON_TEXT + ON_RECORDS

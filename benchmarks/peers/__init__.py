@@ -1,6 +1,7 @@
 """One module per peer, run as `python -m benchmarks.peers.NAME JOB INPUT OUTPUT`.
 
-Each leaves unescaped `key TAB value` lines, in any order, in OUTPUT/part-*.
+Each leaves unescaped `key TAB value` lines, in any order, in OUTPUT/part-*; a sort leaves the
+records there as they came. Any further arguments go to the job.
 
 The inputs hold no whitespace but spaces within a text, so the SQL engines split on a space and drop
 the empty strings, which takes half the time of a regular expression. Trimming the indentation first
@@ -14,11 +15,11 @@ from collections.abc import Callable, Iterable
 AVERAGED = [f"R{i}" for i in range(8)]
 
 
-def main(*jobs: Callable[[str, str], None]) -> None:
+def main(*jobs: Callable[..., None], **aliases: Callable[..., None]) -> None:
     """Call the job that the command line names with the input file and the output folder."""
-    name, source, output = sys.argv[1:]
+    name, source, output, *options = sys.argv[1:]
     os.mkdir(output)
-    {job.__name__: job for job in jobs}[name](source, output)
+    ({job.__name__: job for job in jobs} | aliases)[name](source, output, *options)
 
 
 def only_part(output: str) -> str:

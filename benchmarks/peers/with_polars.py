@@ -39,5 +39,25 @@ def index(source: str, output: str) -> None:
     sink(postings, output)
 
 
+def sort_lines(source: str, output: str) -> None:
+    pl.scan_lines(source, name="line").sort("line").sink_csv(
+        only_part(output), include_header=False, quote_style="never", line_terminator="\r\n"
+    )
+
+
+def sort_records(source: str, output: str) -> None:
+    # Polars neither reads nor writes fixed-width records, but shares numpy's arrays. Imported
+    # here, so that the other jobs do not pay for them.
+    import numpy as np
+
+    from benchmarks.records import RECORD, SIZE, key_halves
+
+    records = np.memmap(source, RECORD, "r")
+    high, low = key_halves(records)
+    rows = np.asarray(records).view(np.uint32).reshape(-1, SIZE // 4)
+    frame = pl.DataFrame({"high": high, "low": low.astype(np.uint16), "record": rows})
+    frame.sort("high", "low")["record"].to_numpy().tofile(only_part(output))
+
+
 if __name__ == "__main__":
-    main(words, means, index)
+    main(words, means, index, sort_lines, sort_records)
