@@ -32,7 +32,7 @@ def new_path(tmp_path):
 
 
 def collect(pairs, new_path, partitions=None):
-    collector = Collector(KeyLayout(partitions), Allowance(BUDGET), new_path)
+    collector = Collector(KeyLayout(partitions), Allowance(BUDGET), lambda: RunWriter(new_path()))
     collector.put_all(pairs)
     return collector.finish()[0]
 

@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from mrfast.api.job import Job, run
     from mrfast.api.result import Result
     from mrfast.formats.items import items
+    from mrfast.formats.records import records
     from mrfast.formats.text import files, text
     from mrfast.model.errors import Error, InputError, JobError, UsageError
     from mrfast.model.fold import fold
@@ -25,6 +26,7 @@ __all__ = [
     "files",
     "fold",
     "items",
+    "records",
     "run",
     "text",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "api.job": ("Job", "run"),
     "api.result": ("Result",),
     "formats.items": ("items",),
+    "formats.records": ("records",),
     "formats.text": ("files", "text"),
     "model.errors": ("Error", "InputError", "JobError", "UsageError"),
     "model.fold": ("fold",),

@@ -28,7 +28,7 @@ def test_prints_go_to_stderr_and_not_into_the_results(workers):
         assert text in done.stderr
 
 
-def test_prints_in_a_library_call_go_to_stderr(workers):
+def test_prints_in_a_library_call_go_to_stderr_unless_a_debugger_may_need_stdout(workers):
     done = python(f"""
         import mrfast
 
@@ -36,7 +36,8 @@ def test_prints_in_a_library_call_go_to_stderr(workers):
         mrfast.run(mrfast.items("a"), lambda item: (item, print("inside")), workers={workers})
         print("after")
     """)
-    assert (done.stdout, done.stderr) == ("before\nafter\n", "inside\n")
+    expected = ("before\nafter\n", "inside\n") if workers else ("before\ninside\nafter\n", "")
+    assert (done.stdout, done.stderr) == expected
 
 
 def test_flood_of_prints_does_not_block():

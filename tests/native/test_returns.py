@@ -21,6 +21,10 @@ PAIRS = [
     "with open(key) as file:\n    return key, file.read()",
     "for value in values:\n    if value:\n        return key, value",
     "return values and (key, 1)",
+    "word = key\nreturn word, 1",
+    "return sorted([(key, value) for value in values])",
+    "return list((key, value) for value in values)",
+    "return pair_up(key, values)",
 ]
 VALUES = [
     "return sum(values)",
@@ -35,6 +39,11 @@ VALUES = [
     "return len(key), 1",
     "return [key, 1]",
     "return key",
+    "best = key\nfor value in values:\n    best = max(best, value)\nreturn best, 1",
+    "return pair_up(values, key)",
+    "return pair_up(key, values)[1]",
+    "return wrap(key, values)",
+    "return dict((key, value) for value in values)",
     "return str((key, 1))",
     "return (key, 1)[1]",
     "return table[key, 1]",
@@ -52,6 +61,6 @@ VALUES = [
 
 @pytest.mark.parametrize("body", PAIRS + VALUES)
 def test_pairs_are_told_from_values(body):
-    names = {}
+    names = {"pair_up": lambda name, values: (name, 1), "wrap": lambda item, *_: [1, item]}
     exec("def reducer(key, values):\n    " + body.replace("\n", "\n    "), names)
-    assert returns_pairs(names["reducer"].__code__, "key") == (body in PAIRS)
+    assert returns_pairs(names["reducer"], "key") == (body in PAIRS)

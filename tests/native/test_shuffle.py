@@ -14,6 +14,7 @@ from mrfast._native.drivers import Reducer
 from mrfast._native.groups import Groups
 from mrfast._native.merge import Merge
 from mrfast._native.partition import KeyLayout
+from mrfast._native.runfile import RunWriter
 from mrfast._native.sink import Sink, TaskContext
 from mrfast._native.table import Allowance
 from mrfast.model.errors import CorruptRun
@@ -29,7 +30,9 @@ def new_path(tmp_path):
 
 
 def collect(pairs, new_path, budget=ROOMY, layout=None, sample_size=0):
-    collector = Collector(layout or KeyLayout(), Allowance(budget), new_path, sample_size)
+    collector = Collector(
+        layout or KeyLayout(), Allowance(budget), lambda: RunWriter(new_path()), sample_size
+    )
     collector.put_all(pairs)
     return collector.finish()
 

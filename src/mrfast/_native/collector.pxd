@@ -1,8 +1,9 @@
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
+from .bits cimport Span
 from .buffer cimport Buffer
-from .entry cimport Key
+from .entry cimport INLINE_KEY, Key, short_key
 from .partition cimport KeyLayout
 from .sink cimport Sink
 from .table cimport BATCH, Staged, Table
@@ -19,7 +20,7 @@ cdef enum:
 cdef class Collector(Sink):
     cdef KeyLayout layout
     cdef Table table
-    cdef object new_path
+    cdef object new_run
     cdef list runs
 
     cdef Staged[BATCH] batch
@@ -36,6 +37,8 @@ cdef class Collector(Sink):
     cdef uint64_t[RECENT_GROUPS] recent_groups
 
     cdef Key take_key(self, size_t start) noexcept
+    cdef int take_bytes(self, uint8_t tag, Span value) except -1
+    cdef void take_value(self, size_t start) noexcept
     cdef int stage(self, key, bint lossy, value) except -1
     cdef int mark_group(self, key) except -1
     cdef int flush(self) except -1
@@ -45,6 +48,13 @@ cdef class Collector(Sink):
 
     cdef inline Staged* next_pair(self) noexcept:
         return &self.batch[self.staged]
+
+    cdef inline Key copy_key(self, Span key, const uint8_t* readable_end) except *:
+        cdef size_t start = self.contents.size
+        if key.size <= INLINE_KEY and readable_end - key.data >= 16:
+            return short_key(key.data, key.size)
+        self.contents.add(key.data, key.size)
+        return self.take_key(start)
 
     cdef inline int commit_pair(self) except -1:
         self.staged += 1

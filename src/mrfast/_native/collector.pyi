@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
 from mrfast._native.partition import KeyLayout
+from mrfast._native.runfile import RunWriter
 from mrfast._native.sink import Sink
 from mrfast._native.table import Allowance
 from mrfast.model.tasks import RunInfo
@@ -10,7 +11,7 @@ class Collector(Sink):
         self,
         layout: KeyLayout,
         allowance: Allowance,
-        new_path: Callable[[], str],
+        new_run: Callable[[], RunWriter],
         sample_size: int = 0,
     ) -> None: ...
     def finish(self) -> tuple[list[RunInfo], list[tuple[bytes, int]]]: ...

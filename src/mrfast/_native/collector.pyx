@@ -3,12 +3,12 @@
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
 
-from .bits cimport Span, load64, low_bytes, multiply_fold, to_bytes, xxh3
-from .entry cimport INLINE_KEY, INLINE_VALUE, key_bytes, long_key, short_key, tagged_key
+from .bits cimport load64, low_bytes, multiply_fold, to_bytes, xxh3
+from .entry cimport INLINE_VALUE, key_bytes, long_key, tagged_key
 from .keys cimport STR
 from .runfile cimport INDEXED_KEY_SIZE, RunWriter
 from .strings cimport ascii_span, is_ascii
-from .values cimport ORIGINAL, SMALL_INT, add_float, encode_value
+from .values cimport ORIGINAL, SMALL_INT, add_float, add_sized, encode_value
 
 
 cdef enum:
@@ -19,10 +19,10 @@ cdef object ONE = 1  # the commonest value
 
 @cython.final
 cdef class Collector(Sink):
-    def __init__(self, KeyLayout layout not None, allowance, new_path, size_t sample_size=0):
+    def __init__(self, KeyLayout layout not None, allowance, new_run, size_t sample_size=0):
         self.layout = layout
         self.table = Table(allowance)
-        self.new_path = new_path
+        self.new_run = new_run
         self.runs = []
         self.contents = Buffer()
         self.sample_size = sample_size
@@ -94,13 +94,26 @@ cdef class Collector(Sink):
             encode_value(self.contents, key)
         pair.original_size = self.contents.size - start
         encode_value(self.contents, value)
+        self.take_value(start)
+        return self.commit_pair()
+
+    cdef int take_bytes(self, uint8_t tag, Span value) except -1:
+        """Give the next pair a value of some bytes."""
+        cdef size_t start = self.contents.size
+        add_sized(self.contents, tag, value)
+        self.next_pair().original_size = 0
+        self.take_value(start)
+        return 0
+
+    cdef void take_value(self, size_t start) noexcept:
+        """Give the next pair the value, after any original, that `contents` ends with."""
+        cdef Staged* pair = self.next_pair()
         pair.size = self.contents.size - start
-        if lossy or pair.size > INLINE_VALUE:
+        if pair.original_size or pair.size > INLINE_VALUE:
             pair.value = start
         else:
             pair.value = low_bytes(load64(self.contents.data + start), pair.size)
             self.contents.size = start
-        return self.commit_pair()
 
     cdef int flush(self) except -1:
         if self.sample_size:
@@ -139,7 +152,7 @@ cdef class Collector(Sink):
     cdef int spill(self) except -1:
         cdef RunWriter run
         if self.table.count:
-            with RunWriter(self.new_path()) as run:
+            with self.new_run() as run:
                 self.table.write_sorted(run)
                 self.runs.append(run.seal())
         return 0

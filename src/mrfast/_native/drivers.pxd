@@ -1,5 +1,3 @@
-cimport cython
-
 from .groups cimport Groups
 from .sink cimport Sink, TaskContext
 
@@ -19,9 +17,11 @@ cdef class Driver(Sink):
 
 
 cdef class Mapper(Driver):
+    cdef public Py_ssize_t block_offset  # in its file, of the block that is being fed
+
     cpdef feed_lines(self, path, bytes block)
+    cpdef feed_records(self, path, bytes block, size_t size, size_t key_start, size_t key_stop)
 
 
-@cython.final
 cdef class Reducer(Driver):
     cdef int reduce(self, Groups groups) except -1

@@ -1,6 +1,5 @@
 """The loops that call the user's functions. No Python frame of ours runs per record."""
 
-cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t
 
@@ -12,7 +11,7 @@ from .values cimport sum_ints
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
 
-from mrfast.model.errors import Error, UserFault
+from mrfast.model.errors import StorageError, UserFault
 from mrfast.model.shapes import not_a_pair
 
 
@@ -47,7 +46,7 @@ cdef class Driver(Sink):
             self.invoke(key, value)
             if self.task.swallowed is not None:
                 raise self.task.swallowed
-        except (Error, KeyboardInterrupt):
+        except (UserFault, StorageError, KeyboardInterrupt):
             raise
         except BaseException as error:
             raise UserFault(self.call, key, value) from error
@@ -66,8 +65,11 @@ cdef class Driver(Sink):
             result = self.function()
         if result is None:
             return 0
-        if self.returns_value and not is_lazy(result):
-            return self.out.put(key, result)
+        if self.returns_value and not PyGen_CheckExact(result):
+            if not is_iterator(result):
+                return self.out.put(key, result)
+            if self.arity == 1:  # such as zip(*values): it cannot know the key
+                return self.out.put(key, list(result))
         return self.forward(result)
 
     cdef int forward(self, result) except -1:
@@ -91,10 +93,7 @@ cdef class Driver(Sink):
         return self.out.put(pair[0], pair[1])
 
 
-cdef inline bint is_lazy(result) except -1:
-    """An iterator cannot be kept as a value, so it must be one of pairs."""
-    if PyGen_CheckExact(result):
-        return True
+cdef inline bint is_iterator(result) except -1:
     if type(result) in (int, float, str, list, tuple, Values):
         return False
     return isinstance(result, Iterator)
@@ -109,8 +108,15 @@ cdef class Mapper(Driver):
             line = next_line(&text)
             self.put(path, PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL))
 
+    cpdef feed_records(self, path, bytes block, size_t size, size_t key_start, size_t key_stop):
+        cdef size_t start
+        for start in range(0, len(block), size):
+            rest = block[start + key_stop:start + size]
+            if key_start:
+                rest = block[start:start + key_start] + rest
+            self.put(block[start + key_start:start + key_stop], rest)
 
-@cython.final
+
 cdef class Reducer(Driver):
     def feed(self, Groups groups not None):
         """Reduce some keys. False when none is left."""
@@ -130,7 +136,7 @@ cdef class Reducer(Driver):
         self.pairs += 1
         try:
             return self.out.put(groups.key, total)
-        except (Error, KeyboardInterrupt):
+        except (UserFault, StorageError, KeyboardInterrupt):
             raise
         except BaseException as error:
             raise UserFault(self.call, groups.key, groups.values()) from error

@@ -3,6 +3,7 @@ from libc.stdint cimport uint64_t
 
 from .bits cimport Span
 from .buffer cimport Buffer
+from .mapping cimport Mapping
 from .merge cimport Merge
 from .partition cimport KeyLayout
 from .sequence cimport Values
@@ -17,7 +18,7 @@ cdef class Groups:
     cdef object new_path
     cdef Buffer group  # the shuffle key, up to any sort key
     cdef Buffer gathered
-    cdef object mapping  # holds the values instead of `gathered` when they exceed the budget
+    cdef Mapping mapping  # holds the values instead of `gathered` when they exceed the budget
 
     cdef object key
     cdef Span encoded

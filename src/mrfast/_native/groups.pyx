@@ -1,15 +1,13 @@
 """Brings each key's segments together: in memory, or past the budget in a mapped file."""
 
 cimport cython
-from libc.stdint cimport uint8_t
 from libc.string cimport memcmp
 
-from .bits cimport Reader, reader_of, span, span_of, to_bytes
+from .bits cimport Reader, reader_of, span_of, to_bytes
 from .runfile cimport Segment
 from .sequence cimport new_values
 from .values cimport ORIGINAL, decode_value
 
-import mmap
 import os
 
 from mrfast._native.newfile import NewFile
@@ -29,10 +27,6 @@ cdef class Groups:
         self.new_path = new_path
         self.group = Buffer()
         self.gathered = Buffer()
-
-    @property
-    def progress(self):
-        return self.merge.progress
 
     cdef int advance(self) except -1:
         cdef const Segment* first = self.merge.head()
@@ -92,7 +86,6 @@ cdef class Groups:
         return False
 
     cdef int gather_to_file(self, bint whole_group) except -1:
-        cdef const uint8_t[::1] contents
         cdef bint more = True
         with NewFile(self.new_path()) as file:
             os.unlink(file.path)
@@ -102,7 +95,6 @@ cdef class Groups:
                 more = self.gather_some(whole_group)
             file.write(self.gathered.view())
             self.gathered.clear()
-            self.mapping = mmap.mmap(file.descriptor, 0, access=mmap.ACCESS_READ)
-        contents = self.mapping
-        self.encoded = span(&contents[0], len(contents))
+            self.mapping = Mapping(file.descriptor, file.size)
+        self.encoded = self.mapping.contents
         return 0

@@ -1,6 +1,8 @@
 # The key codec: equal keys get equal bytes, and the bytes sort with memcmp as the keys do.
 
-from .bits cimport Reader
+from libc.stdint cimport int64_t
+
+from .bits cimport Reader, Span
 from .buffer cimport Buffer
 
 
@@ -33,3 +35,5 @@ cdef enum KeyStyle:
 # True if decoding would give an equal key of another type or sign, as 1 for True.
 cdef int encode_key(Buffer out, key, KeyStyle style) except -1
 cdef object decode_key(Reader* reader, KeyStyle style)
+cdef int add_delimited(Buffer out, Span text) except -1
+cdef int add_int64(Buffer out, int64_t number) except -1

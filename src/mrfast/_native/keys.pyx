@@ -3,11 +3,11 @@
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.math cimport fabs, floor, isinf, isnan
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memchr, memcpy
 
 from .bits cimport (
-    Span, leading_zeros, load64, malformed, reader_of, span, span_of, store64, swap64, take,
+    leading_zeros, load64, malformed, reader_of, span, span_of, store64, swap64, take,
     to_bytes,
 )
 from .strings cimport borrow_utf8, from_utf8
@@ -54,12 +54,14 @@ cdef int encode_item(Buffer out, key, KeyStyle style, int depth) except -1:
 
 
 cdef int add_string(Buffer out, uint8_t tag, Span text, KeyStyle style) except -1:
-    cdef Reader rest = reader_of(text)
-    cdef const uint8_t* nul
     check_record_size(text.size)
     out.add_byte(tag)
-    if style == OPEN:
-        return out.add(text.data, text.size)
+    return out.add(text.data, text.size) if style == OPEN else add_delimited(out, text)
+
+
+cdef int add_delimited(Buffer out, Span text) except -1:
+    cdef Reader rest = reader_of(text)
+    cdef const uint8_t* nul
     while True:
         nul = <const uint8_t*>memchr(rest.at, 0, rest.end - rest.at)
         out.add(rest.at, (nul if nul else rest.end) - rest.at)

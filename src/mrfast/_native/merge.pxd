@@ -12,7 +12,9 @@ cdef struct Cursor:
     uint64_t low
     Segment segment
     Reader block
+    size_t first_own_block
     size_t next_block
+    size_t last_block
     bint ended
 
 

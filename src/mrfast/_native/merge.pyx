@@ -43,6 +43,20 @@ cdef class Merge:
     def progress(self):
         return min(self.blocks_read / <double>max(self.blocks_expected, 1), 1.0)
 
+    def spent(self):
+        """Once all is read: (path, offset, size) of blocks that hold no other range's keys."""
+        cdef Run run
+        cdef const Cursor* cursor
+        cdef size_t number, start, stop
+        stretches = []
+        for number, run in enumerate(self.runs):
+            cursor = &self.cursors[number]
+            if run.block_count and cursor.last_block > cursor.first_own_block:
+                start = run.blocks[cursor.first_own_block].offset
+                stop = run.blocks[cursor.last_block].offset
+                stretches.append((run.path, start, stop - start))
+        return stretches
+
     def write_to(self, RunWriter run not None):
         cdef const Segment* segment = self.head()
         while segment:
@@ -54,12 +68,15 @@ cdef class Merge:
         cdef Run run = self.runs[number]
         cdef Cursor* cursor = &self.cursors[number]
         cursor.next_block = run.find_block(start)
-        self.blocks_expected += (
-            run.block_count if self.stop is None else run.find_block(span_of(self.stop)) + 1
-        ) - cursor.next_block
+        cursor.last_block = run.block_count - 1
+        if self.stop is not None:
+            cursor.last_block = run.find_block(span_of(self.stop))
+        self.blocks_expected += cursor.last_block + 1 - cursor.next_block
         self.step(number)
         while not cursor.ended and compare(cursor.segment.key, start) < 0:
             self.step(number)
+        # The range before reads as far as our first key, and the next one from our last block.
+        cursor.first_own_block = cursor.next_block
         return 0
 
     cdef inline int step(self, size_t number) except -1:
@@ -85,7 +102,7 @@ cdef class Merge:
         cdef Cursor* cursor = &self.cursors[number]
         if cursor.next_block >= run.block_count:
             return False
-        run.load_block(cursor.next_block, &cursor.block)
+        run.load_block(cursor.next_block, max(cursor.last_block, cursor.next_block), &cursor.block)
         cursor.next_block += 1
         self.blocks_read += 1
         return True

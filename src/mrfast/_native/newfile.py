@@ -36,11 +36,10 @@ class NewFile:
             start_sync(self.descriptor)
 
     def finish(self) -> None:
-        """Close the file, which if durable is then on disk."""
-        with self._errors:
-            if self._durable:
-                os.fsync(self.descriptor)
-            self._file.close()
+        """Close the file. If it is durable the disk starts on the rest, which `sync` waits for."""
+        if self._durable:
+            start_sync(self.descriptor)
+        self.close()
 
     def close(self) -> None:
         with self._errors:
@@ -51,3 +50,12 @@ class NewFile:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def sync(path: str) -> None:
+    with writing_to(os.path.dirname(path)):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -5,6 +5,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .bits cimport MAX_VARINT, Reader, Span, copy_bytes, read_varint, span, take, write_varint
 from .buffer cimport Buffer
+from .mapping cimport Mapping
 
 
 cdef enum:
@@ -17,12 +18,14 @@ cdef packed struct BlockInfo:
     uint64_t checksum
     uint32_t size
     uint32_t key_size  # of the block's first key, cut to INDEXED_KEY_SIZE
-    uint64_t key_offset
+    uint32_t key_offset
+    uint32_t plain_size  # before any compression
 
 
 @cython.final
 cdef class RunWriter:
     cdef object file
+    cdef str compression
     cdef Buffer pending  # whole blocks, then the open one
     cdef size_t block_start
     cdef uint64_t written
@@ -32,10 +35,11 @@ cdef class RunWriter:
 
     cdef int add_split(self, Span key, uint64_t count, Span values) except -1
     cdef int end_block(self) except -1
+    cdef int compress_block(self) except -1
     cdef int write(self, Buffer contents) except -1
 
     cdef inline int add(self, Span key, uint64_t count, Span values) except -1:
-        """Add a key's values. Many are cut into segments at any byte, to keep blocks small."""
+        """Add a key's values. Many are cut into segments, to keep blocks small."""
         if values.size > BLOCK_SIZE:
             return self.add_split(key, count, values)
         return self.add_segment(key, count, values)
@@ -56,17 +60,22 @@ cdef class RunWriter:
 @cython.final
 cdef class Run:
     cdef readonly str path
+    cdef Mapping mapping
     cdef const uint8_t* data
     cdef size_t size
     cdef const BlockInfo* blocks
     cdef size_t block_count
     cdef const uint8_t* index_keys
     cdef size_t released
+    cdef size_t requested
+    cdef str compression
+    cdef bytes plain_block
 
     cdef int read_index(self, uint64_t checksum) except -1
     cdef int corrupt(self, str problem) except -1
     cdef size_t find_block(self, Span key) noexcept
-    cdef int load_block(self, size_t number, Reader* block) except -1
+    cdef int load_block(self, size_t number, size_t last, Reader* block) except -1
+    cdef void page(self, size_t offset, size_t end) noexcept
 
 
 # Valid until the next block of its run is loaded. 16 bytes may be read past the key.

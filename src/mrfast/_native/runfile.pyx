@@ -1,15 +1,17 @@
 """Writes runs with ordinary writes, and maps them once sealed."""
 
 cimport cython
-from cpython.exc cimport PyErr_SetFromErrnoWithFilenameObject
-from libc.string cimport memcpy
-from posix.mman cimport MADV_DONTNEED, MAP_FAILED, MAP_SHARED, PROT_READ, madvise, mmap, munmap
+from libc.string cimport memcpy, memset
+from posix.mman cimport MADV_DONTNEED, MADV_RANDOM, MADV_WILLNEED
 
-from .bits cimport compare, reader_of, xxh3
+from .bits cimport compare, reader_of, span_of, to_bytes, xxh3
+from .buffer cimport PADDING
+from .values cimport take_values
 
 import os
 
 from mrfast.model.errors import CorruptRun
+from mrfast._native.blockcodec import block_codec
 from mrfast._native.newfile import NewFile
 from mrfast.model.tasks import RunInfo
 
@@ -19,7 +21,7 @@ cdef enum:
     CHECKED_FOOTER = 16
     WRITE_SIZE = 512 << 10
     # A multiple of every page size.
-    RELEASE_SIZE = 1 << 20
+    PAGING_STEP = 1 << 20
 
 cdef uint64_t MAGIC = int.from_bytes(b"mrfastRN", "little")
 
@@ -34,8 +36,9 @@ cdef packed struct Footer:
 
 @cython.final
 cdef class RunWriter:
-    def __init__(self, str path not None):
+    def __init__(self, str path not None, str compression=None):
         self.file = NewFile(path)
+        self.compression = compression
         self.pending = Buffer()
         self.index = Buffer()
         self.index_keys = Buffer()
@@ -58,13 +61,15 @@ cdef class RunWriter:
         self.index.add(&footer.checksum, sizeof(Footer) - CHECKED_FOOTER)
         self.write(self.index)
         self.file.close()
-        return RunInfo(self.file.path, self.written, self.records, footer.checksum)
+        return RunInfo(
+            self.file.path, self.written, self.records, footer.checksum, self.compression
+        )
 
     cdef int add_split(self, Span key, uint64_t count, Span values) except -1:
-        cdef size_t step = max(<size_t>BLOCK_SIZE, 8 * key.size), start = 0
-        while start < values.size:
-            self.add_segment(key, count, span(values.data + start, min(step, values.size - start)))
-            start += step
+        cdef size_t step = max(<size_t>BLOCK_SIZE, 8 * key.size)
+        cdef Reader rest = reader_of(values)
+        while rest.at < rest.end:
+            self.add_segment(key, count, take_values(&rest, step))
             count = 0
         return 0
 
@@ -75,19 +80,31 @@ cdef class RunWriter:
         if not block.size:
             return 0
         read_segment(&reader, &first)
-        cdef BlockInfo info = BlockInfo(
-            self.written + self.block_start,
-            xxh3(block.data, block.size),
-            block.size,
-            min(first.key.size, INDEXED_KEY_SIZE),
-            self.index_keys.size,
-        )
-        self.index.add(&info, sizeof(BlockInfo))
+        cdef BlockInfo info
+        info.offset = self.written + self.block_start
+        info.plain_size = block.size
+        info.key_size = min(first.key.size, INDEXED_KEY_SIZE)
+        info.key_offset = self.index_keys.size
         self.index_keys.add(first.key.data, info.key_size)
+        if self.compression is not None:
+            self.compress_block()
+            block = self.pending.since(self.block_start)
+        info.size = block.size
+        info.checksum = xxh3(block.data, block.size)
+        self.index.add(&info, sizeof(BlockInfo))
         if self.pending.size >= WRITE_SIZE:
             self.write(self.pending)
         self.block_start = self.pending.size
         return 0
+
+    cdef int compress_block(self) except -1:
+        # Readers load past a key's end, which in a mapped block is still within the file.
+        memset(self.pending.reserve(PADDING), 0, PADDING)
+        self.pending.size += PADDING
+        block = self.pending.view()[self.block_start:]
+        cdef bytes packed = block_codec(self.compression).compress(block, asbytes=True)
+        self.pending.size = self.block_start
+        return self.pending.add(<const char*>packed, len(packed))
 
     cdef int write(self, Buffer contents) except -1:
         self.file.write(contents.view())
@@ -98,8 +115,8 @@ cdef class RunWriter:
 @cython.final
 cdef class Run:
     def __init__(self, info):
-        cdef void* data
         self.path = info.path
+        self.compression = info.compression
         try:
             descriptor = os.open(self.path, os.O_RDONLY)
         except FileNotFoundError:
@@ -108,17 +125,13 @@ cdef class Run:
             self.size = os.fstat(descriptor).st_size
             if self.size != info.size or self.size < sizeof(Footer):
                 self.corrupt(f"it has {self.size} bytes instead of {info.size}")
-            data = mmap(NULL, self.size, PROT_READ, MAP_SHARED, descriptor, 0)
-            if data == MAP_FAILED:
-                PyErr_SetFromErrnoWithFilenameObject(OSError, self.path)
-            self.data = <const uint8_t*>data
+            self.mapping = Mapping(descriptor, self.size)
+            self.data = self.mapping.contents.data
         finally:
             os.close(descriptor)
         self.read_index(info.checksum)
-
-    def __dealloc__(self):
-        if self.data:
-            munmap(<void*>self.data, self.size)
+        # We read ahead ourselves: the kernel's guess, times many runs, can exceed the memory.
+        self.mapping.advise(0, self.size, MADV_RANDOM)
 
     cdef int corrupt(self, str problem) except -1:
         raise CorruptRun(self.path, problem)
@@ -156,14 +169,29 @@ cdef class Run:
                 high = middle
         return low
 
-    cdef int load_block(self, size_t number, Reader* block) except -1:
-        """Check a block and point `block` at it. Earlier blocks' pages are given back."""
+    cdef int load_block(self, size_t number, size_t last, Reader* block) except -1:
+        """Check a block and point `block` at it. `last` is the last one that will be needed."""
         cdef const BlockInfo* info = &self.blocks[number]
-        cdef size_t consumed = info.offset - info.offset % RELEASE_SIZE
-        if consumed > self.released:
-            madvise(<void*>(self.data + self.released), consumed - self.released, MADV_DONTNEED)
-            self.released = consumed
-        if xxh3(self.data + info.offset, info.size) != info.checksum:
+        cdef Span stored = span(self.data + info.offset, info.size)
+        self.page(info.offset, self.blocks[last].offset + self.blocks[last].size)
+        if xxh3(stored.data, stored.size) != info.checksum:
             self.corrupt(f"the block at byte {info.offset} fails its checksum")
-        block[0] = reader_of(span(self.data + info.offset, info.size))
+        if self.compression is not None:
+            self.plain_block = block_codec(self.compression).decompress(
+                to_bytes(stored), info.plain_size + PADDING, asbytes=True
+            )
+            stored = span(span_of(self.plain_block).data, info.plain_size)
+        block[0] = reader_of(stored)
         return 0
+
+    cdef void page(self, size_t offset, size_t end) noexcept:
+        """Give back the pages before `offset`, and ask the disk for those that come next."""
+        cdef size_t step = offset - offset % PAGING_STEP
+        cdef size_t start = max(self.requested, offset - offset % BLOCK_SIZE)
+        cdef size_t stop = min(step + 2 * PAGING_STEP, end)
+        if step > self.released:
+            self.mapping.advise(self.released, step, MADV_DONTNEED)
+            self.released = step
+        if stop > start:
+            self.mapping.advise(start, stop, MADV_WILLNEED)
+            self.requested = stop - stop % BLOCK_SIZE

@@ -18,12 +18,12 @@ cdef class Values:
     cdef Span encoded
     cdef Py_ssize_t length
     cdef Position consumed  # by next()
-    cdef Buffer window_starts
-    cdef dict windows
-    cdef size_t cached_bytes
+    cdef Buffer landmarks
+    cdef Position recent
+    cdef size_t recent_index
     cdef size_t cache_limit
 
-    cdef list window(self, Py_ssize_t number)
+    cdef Position locate(self, size_t wanted) except *
 
 
 cdef Values new_values(owner, Span encoded, Py_ssize_t count, size_t cache_limit)

@@ -11,9 +11,8 @@ from operator import index
 
 
 cdef enum:
-    # Indexing decodes this many neighbours at once, and remembers where each such window starts.
-    WINDOW = 256
-    OBJECT_OVERHEAD = 64
+    # Indexing notes where every so many values start; further apart if memory is short.
+    CLOSEST_LANDMARKS = 4
 
 
 cdef inline int find_value(Position* position) except -1:
@@ -27,7 +26,6 @@ cdef inline int find_value(Position* position) except -1:
             position.rest.at += 1
             read_varint(&position.rest, &position.repeats)
         elif tag == ORIGINAL:
-            position.rest.at += 1
             skip_value(&position.rest)
         else:
             position.repeats = 1
@@ -93,30 +91,29 @@ cdef class Values:
             raise IndexError(f"index {i} is out of range for {self.length} values")
         if i < 0:
             i += self.length
-        return self.window(i // WINDOW)[i % WINDOW]
+        cdef Position position = self.locate(i)
+        find_value(&position)
+        return read_value(&position)
 
-    cdef list window(self, Py_ssize_t number):
-        cdef Position position
-        cdef const uint8_t* start
-        if self.windows is None:
-            self.windows = {}
-            self.window_starts = Buffer()
-            position = Position(reader_of(self.encoded), 0)
-            self.window_starts.add(&position, sizeof(Position))
-        cdef list window = self.windows.get(number)
-        if window is not None:
-            return window
-        position = find_window(self.window_starts, number, self.length)
-        start = position.rest.at
-        window = []
-        while len(window) < WINDOW and find_value(&position):
-            window.append(read_value(&position))
-        if self.cached_bytes > self.cache_limit:
-            self.windows.clear()
-            self.cached_bytes = 0
-        self.windows[number] = window
-        self.cached_bytes += 2 * (position.rest.at - start) + WINDOW * OBJECT_OVERHEAD
-        return window
+    cdef Position locate(self, size_t wanted) except *:
+        """Walk on from the nearest landmark, or from the last place that was asked for."""
+        cdef size_t most = max(self.cache_limit // sizeof(Position), 1024)
+        cdef size_t stride = CLOSEST_LANDMARKS + self.length // most
+        if self.landmarks is None:
+            self.landmarks = Buffer()
+            self.recent = Position(reader_of(self.encoded), 0)
+            self.landmarks.add(&self.recent, sizeof(Position))
+        cdef size_t known = self.landmarks.size // sizeof(Position) - 1
+        cdef size_t nearest = min(wanted // stride, known)
+        if not nearest * stride <= self.recent_index <= wanted or nearest < wanted // stride:
+            self.recent = (<Position*>self.landmarks.data)[nearest]
+            for _ in range(nearest, wanted // stride):
+                skip_values(&self.recent, stride)
+                self.landmarks.add(&self.recent, sizeof(Position))
+            self.recent_index = wanted - wanted % stride
+        skip_values(&self.recent, wanted - self.recent_index)
+        self.recent_index = wanted
+        return self.recent
 
     def __reversed__(self):
         return map(self.__getitem__, range(self.length - 1, -1, -1))
@@ -135,6 +132,16 @@ cdef class Values:
             return NotImplemented
         return len(other) == self.length and list(self) == list(other)
 
+    def __add__(self, other):
+        return list(self) + other
+
+    def __radd__(self, other):
+        return other + list(self)
+
+    def __getattr__(self, name):
+        hint = ": use list(values) for a list" if hasattr(list, name) else ""
+        raise AttributeError(f"a reducer's values are a read-only sequence with no {name!r}{hint}")
+
     def __reduce__(self):
         return list, (list(self),)
 
@@ -143,18 +150,6 @@ cdef class Values:
 
 
 Sequence.register(Values)
-
-
-cdef Position find_window(Buffer starts, size_t number, size_t count) except *:
-    """Walk on from the nearest known start, noting at most 65,536 starts in a group."""
-    cdef size_t stride = 1 + count // (WINDOW << 16)
-    cdef size_t known = starts.size // sizeof(Position) - 1
-    cdef Position position = (<Position*>starts.data)[min(number // stride, known)]
-    for _ in range(known, number // stride):
-        skip_values(&position, stride * WINDOW)
-        starts.add(&position, sizeof(Position))
-    skip_values(&position, number % stride * WINDOW)
-    return position
 
 
 @cython.final

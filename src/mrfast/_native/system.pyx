@@ -16,7 +16,10 @@ cdef extern from *:
     #define mr_adopt_orphans() prctl(PR_SET_CHILD_SUBREAPER, 1)
     #define mr_exchange(a, b) syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, 2)
     #define mr_start_sync(fd) sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE)
+    #define mr_punch(fd, at, size) \\
+        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, at, size)
     #else
+    #define mr_punch(fd, at, size) (errno = ENOSYS, -1)
     #define mr_die_with_parent() (errno = ENOSYS, -1)
     #define mr_adopt_orphans() (errno = ENOSYS, -1)
     #define mr_exchange(a, b) (errno = ENOSYS, -1)
@@ -27,6 +30,7 @@ cdef extern from *:
     int mr_adopt_orphans()
     int mr_exchange(const char* first, const char* second)
     int mr_start_sync(int descriptor)
+    int mr_punch(int descriptor, long long offset, long long size)
 
 
 def die_with_parent():
@@ -42,6 +46,11 @@ def adopt_orphans():
 def start_sync(int descriptor):
     """Where possible, start writing a file's dirty pages, so that a later fsync waits less."""
     mr_start_sync(descriptor)
+
+
+def punch_hole(int descriptor, long long offset, long long size):
+    """Where possible, free a stretch of a file, which then reads as zeros."""
+    mr_punch(descriptor, offset, size)
 
 
 def exchange(first, second):

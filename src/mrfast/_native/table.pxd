@@ -26,7 +26,7 @@ cdef class Allowance:
     cdef size_t budget
     cdef Slab spare
 
-    cdef Slab take(self, size_t size)
+    cdef Slab lend(self, size_t size)
 
 
 # Pairs grouped by key within a memory budget. One slab holds, from the bottom up:

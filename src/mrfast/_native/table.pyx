@@ -27,7 +27,7 @@ cdef enum:
     FIRST_INDEX_BITS = 11
     # From this many slots on, the index misses the cache, and must earn its keep.
     JUDGED_INDEX_BITS = 19
-    LOOKAHEAD = 16
+    LOOKAHEAD = 32
 
 cdef uint32_t LOGGED = 0x80000000  # in Entry.size
 cdef uint32_t NO_OWNER = 0xFFFFFFFF
@@ -75,7 +75,7 @@ cdef class Allowance:
     def __init__(self, size_t budget):
         self.budget = min(max(budget, MIN_BUDGET), MAX_BUDGET)
 
-    cdef Slab take(self, size_t size):
+    cdef Slab lend(self, size_t size):
         if self.spare is None or self.spare.size != size:
             return Slab(size)
         slab, self.spare = self.spare, None
@@ -129,7 +129,7 @@ cdef class Table:
         cdef Slab old = self.slab
         cdef size_t i, shift
         cdef Entry* entry
-        self.slab = self.allowance.take(size)
+        self.slab = self.allowance.lend(size)
         self.entries = <Entry*>self.slab.data
         if not self.count:
             self.heap = size

@@ -1,9 +1,8 @@
 from collections.abc import Callable
 
-from mrfast._native.sink import Sink
+from mrfast._native.byteout import ByteWriter
 
-class TextWriter(Sink):
+class TextWriter(ByteWriter):
     def __init__(
         self, write: Callable[[memoryview], object], to_json: Callable[[object], str]
     ) -> None: ...
-    def finish(self) -> None: ...

@@ -6,12 +6,8 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from .bits cimport Span, span_of, to_bytes
 from .buffer cimport Buffer
-from .sink cimport Sink
+from .byteout cimport ByteWriter, end_records
 from .strings cimport ascii_span, is_ascii
-
-
-cdef enum:
-    WRITE_SIZE = 512 << 10
 
 # PostgreSQL's text format: the letter that follows a backslash, for the bytes that need one.
 cdef uint8_t[256] ESCAPES
@@ -19,15 +15,12 @@ ESCAPES[c"\\"], ESCAPES[c"\t"], ESCAPES[c"\n"], ESCAPES[c"\r"] = b"\\tnr"
 
 
 @cython.final
-cdef class TextWriter(Sink):
-    cdef object write
+cdef class TextWriter(ByteWriter):
     cdef object to_json
-    cdef Buffer pending
 
     def __init__(self, write, to_json):
-        self.write = write
+        ByteWriter.__init__(self, write)
         self.to_json = to_json
-        self.pending = Buffer()
 
     cdef int put(self, key, value) except -1:
         if key is not None:
@@ -35,14 +28,7 @@ cdef class TextWriter(Sink):
             self.pending.add_byte(c"\t")
         self.add_field(value)
         self.pending.add_byte(c"\n")
-        self.pairs += 1
-        if self.pending.size >= WRITE_SIZE:
-            self.finish()
-        return 0
-
-    cpdef finish(self):
-        self.write(self.pending.view())
-        self.pending.clear()
+        return end_records(self, 1)
 
     cdef int add_field(self, item) except -1:
         cdef int overflow = 0

@@ -21,13 +21,16 @@ cdef enum ValueTag:
     # These two stand only between the values of a group.
     REPEAT = 11  # a count, then the value that occurs so often
     ORIGINAL = 12  # the key as it was emitted, where its bytes cannot restore it
+    PLACE = 13  # only in a sort: 7 bytes that say where the record is in the input
     SHORT_STR = 0x40  # plus a size below 64
     SMALL_INT = 0x80  # plus a number below 128
 
 
 cdef int encode_value(Buffer out, value) except -1
+cdef int add_sized(Buffer out, uint8_t tag, Span contents) except -1
 cdef object decode_value(Reader* reader)
 cdef int skip_value(Reader* reader) except -1
+cdef Span take_values(Reader* reader, size_t size) except *
 cdef int sum_ints(Span values, int64_t* total) except -1
 cdef int check_record_size(size_t size) except -1
 

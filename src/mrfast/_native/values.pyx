@@ -162,14 +162,30 @@ cdef int skip_value(Reader* reader) except -1:
         if tag >= SHORT_STR or tag == FLOAT:
             take(reader, 8 if tag == FLOAT else tag - SHORT_STR)
             continue
+        if tag == PLACE:
+            take(reader, 7)
+            continue
+        if tag == ORIGINAL:
+            pending += 1
+            continue
         read_varint(reader, &number)
-        if tag == STR or tag == BYTES or tag == PICKLE:
+        if tag == REPEAT:
+            pending += 1
+        elif tag == STR or tag == BYTES or tag == PICKLE:
             take(reader, number)
         elif tag == TUPLE or tag == LIST or tag == DICT:
             pending += 2 * number if tag == DICT else number
         elif tag != INT:
             malformed()
     return 0
+
+
+cdef Span take_values(Reader* reader, size_t size) except *:
+    """Whole values, as few as take `size` bytes."""
+    cdef const uint8_t* start = reader.at
+    while reader.at < reader.end and <size_t>(reader.at - start) < size:
+        skip_value(reader)
+    return span(start, reader.at - start)
 
 
 cdef int sum_ints(Span values, int64_t* total) except -1:

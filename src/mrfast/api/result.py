@@ -1,7 +1,7 @@
 """What a finished job leaves."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from mrfast.coordinator.execute import Outcome
 from mrfast.formats.items import StoredPairs
@@ -44,6 +44,9 @@ class Result(Source):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Result cannot be copied; use dict(result), or give it as an input")
 
     def __repr__(self) -> str:
         closed = "closed " if self._outcome.scratch.closed else ""

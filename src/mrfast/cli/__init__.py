@@ -1,5 +1,6 @@
 """The `mrfast` command."""
 
+import gc
 import sys
 
 from mrfast.executors.launch import early_launch
@@ -9,4 +10,6 @@ def main() -> int:
     with early_launch():
         from mrfast.cli.main import run_command
 
-        return run_command(sys.argv[1:])
+        status = run_command(sys.argv[1:])
+    gc.freeze()  # or the exit spends 10 ms on collecting modules
+    return status

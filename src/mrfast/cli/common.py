@@ -9,7 +9,9 @@ from typing import Any, BinaryIO
 
 from mrfast.api.submit import Destination, submit
 from mrfast.coordinator.execute import Outcome
-from mrfast.model.settings import FORMATS, Settings
+from mrfast.formats.records import RecordLayout
+from mrfast.model.errors import UsageError
+from mrfast.model.settings import FORMATS, RUN_COMPRESSIONS, Settings
 from mrfast.model.step import Step
 
 
@@ -20,6 +22,18 @@ def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="the folder to create (default: print the results)"
     )
+
+
+def add_record_layout(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("records").add_argument
+    add("--record-size", metavar="N", type=int, default=100, help="in bytes (default: 100)")
+    add("--key-size", metavar="N", type=int, default=10, help="in bytes (default: 10)")
+    add("--key-offset", metavar="N", type=int, default=0, help="in the record (default: 0)")
+
+
+def record_layout(arguments: argparse.Namespace) -> RecordLayout:
+    key = slice(arguments.key_offset, arguments.key_offset + arguments.key_size)
+    return RecordLayout.checked(arguments.record_size, key)
 
 
 def add_text_settings(parser: argparse.ArgumentParser) -> None:
@@ -34,23 +48,34 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--scratch", metavar="DIR", help="for temporary files (default: $TMPDIR or /tmp)")
     add("--split-size", metavar="SIZE", help="input for each map task (default: chosen)")
     add("--attempts", metavar="N", type=int, help="for each task (default: 4)")
+    add("--compress-runs", choices=RUN_COMPRESSIONS, help="to save scratch (default: no)")
     add("--overwrite", action="store_true", help="replace the output once the new one is whole")
 
 
 @cache
 def claim_stdout() -> BinaryIO:
     """Keep stdout for results: from now on, whatever else is printed goes to stderr."""
-    sys.stdout.flush()
+    if sys.stdout:
+        sys.stdout.flush()
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return results
 
 
-def run_steps(steps: Sequence[Step], inputs: Any, arguments: argparse.Namespace) -> Outcome:
-    settings = {name: getattr(arguments, name, None) for name in Settings._fields}
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name, None) for name in Settings._fields}
+
+
+def run_steps(
+    steps: Sequence[Step], inputs: Any, arguments: argparse.Namespace, *spared: str
+) -> Outcome:
+    if arguments.output is None and sys.stdout is None:
+        raise UsageError("stdout is closed; name an output with -o")
     stdout = claim_stdout()
-    destination = Destination(arguments.output, stdout if arguments.output is None else None)
-    outcome = submit(steps, inputs, destination, settings)
+    destination = Destination(
+        arguments.output, stdout if arguments.output is None else None, spared=spared
+    )
+    outcome = submit(steps, inputs, destination, given_settings(arguments))
     for name, total in outcome.counters.items():
         print(f"{name}: {total}", file=sys.stderr)
     return outcome

@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+import mrfast.executors.shipping  # noqa: F401  (before the job's folder can shadow its imports)
 from mrfast.api.job import Job
-from mrfast.executors.shipping import load_module
+from mrfast.executors.modules import load_module
 from mrfast.model.errors import JobError, UsageError
-from mrfast.model.step import HOOKS, Step
+from mrfast.model.step import STEP_OPTIONS, Step
 from mrfast.worker.failure import format_traceback
 
 # Not __main__, so that the file's own `if __name__ == "__main__"` block stays out of it.
@@ -24,6 +25,10 @@ def load_steps(path: str, argv: list[str]) -> Sequence[Step]:
         names = vars(load_module(MODULE_NAME, os.path.abspath(path)))
     except UsageError:
         raise
+    except SystemExit as stop:
+        if stop.code or argv:  # the file's own argument parser has spoken
+            raise
+        raise UsageError(f"{path} exited while it was loading, so no job ran") from None
     except Exception as error:
         raise JobError(f"{path} failed to load:\n{format_traceback(error)}") from None
     job = names.get("job")
@@ -36,4 +41,4 @@ def load_steps(path: str, argv: list[str]) -> Sequence[Step]:
             f"{path} has no job in it: define a function called mapper or reducer, "
             "or job = mrfast.Job([...])"
         )
-    return [Step(**{role: names.get(role) for role in ROLES + HOOKS})]  # type: ignore[arg-type]
+    return [Step(**{name: names[name] for name in ROLES + STEP_OPTIONS if name in names})]

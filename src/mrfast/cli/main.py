@@ -13,6 +13,11 @@ from mrfast.model.errors import Error, UsageError
 COMMANDS = {
     "run": "run the mapper, reducer and combiner, or the job, that a Python file defines",
     "wordcount": "count the words that whitespace separates",
+    "grep": "select the lines that match a pattern, in input order",
+    "sort": "sort lines as LC_ALL=C sort -s does",
+    "teragen": "write Sort Benchmark records, as gensort does",
+    "terasort": "sort fixed-width records by key",
+    "teravalidate": "check that fixed-width records are sorted, as valsort does",
 }
 
 

@@ -22,4 +22,6 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
     ours = argv.index("--") if "--" in argv else len(argv)
     arguments = parser.parse_intermixed_args(argv[:ours])
     claim_stdout()
-    run_steps(load_steps(arguments.job, argv[ours + 1 :]), arguments.inputs, arguments)
+    run_steps(
+        load_steps(arguments.job, argv[ours + 1 :]), arguments.inputs, arguments, arguments.job
+    )

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 from mrfast._native import system
-from mrfast._native.newfile import NewFile
-from mrfast.coordinator.scratch import random_name, remove_tree
+from mrfast._native.newfile import NewFile, sync
+from mrfast.coordinator.scratch import PrivateFolder, random_name, remove_tree
 from mrfast.formats.paths import UNFINISHED
 from mrfast.model.errors import JobError, UsageError, writing_to
 from mrfast.model.settings import Settings
@@ -26,7 +26,6 @@ class FolderOutput:
         self._target = os.path.realpath(os.path.expanduser(name))
         self._settings = settings
         self._parent = os.path.dirname(self._target)
-        self.staging = os.path.join(self._parent, random_name(UNFINISHED))
         for role, path in (("current", os.getcwd()), ("scratch", settings.scratch)):
             if _is_within(os.path.realpath(path), self._target):
                 raise UsageError(f"the output {name} would replace the {role} folder")
@@ -34,16 +33,22 @@ class FolderOutput:
 
     def check_input(self, name: str) -> None:
         path = os.path.realpath(name)
-        if _is_within(path, self._target) or _is_within(self._target, path):
+        holder = os.path.realpath(os.path.dirname(os.path.abspath(name)))  # of a link, itself
+        if _is_within(self._target, path) or any(
+            _is_within(p, self._target) for p in (path, holder)
+        ):
             raise UsageError(f"the output {self._name} overlaps the input {name}")
 
-    def open(self) -> None:
-        with writing_to(self._parent):
-            os.makedirs(self._parent, exist_ok=True)
-            os.mkdir(self.staging, 0o700)
+    def open_staging(self) -> PrivateFolder:
+        # In the nearest folder that exists, so that a job that fails has made none.
+        home = self._parent
+        while not os.path.exists(home):
+            home = os.path.dirname(home)
+        self._staging = PrivateFolder(home, UNFINISHED)
+        return self._staging
 
     def publish(self, parts: Sequence[PartInfo]) -> None:
-        whole = os.path.join(self.staging, "output")
+        whole = os.path.join(self._staging.path, "output")
         digits = max(5, len(str(len(parts) - 1)))
         listing = []
         with writing_to(self._parent):
@@ -52,16 +57,14 @@ class FolderOutput:
                 name = f"part-{number:0{digits}}"
                 os.rename(part.path, os.path.join(whole, name))
                 listing.append({"name": name, "bytes": part.size, "records": part.records})
-            with NewFile(os.path.join(whole, "_SUCCESS"), durable=True) as marker:
+            with NewFile(os.path.join(whole, "_SUCCESS")) as marker:
                 manifest = {"format": self._settings.format, "parts": listing}
                 marker.write(json.dumps(manifest).encode() + b"\n")
-                marker.finish()
-            _sync_folder(whole)
+            for name in [*os.listdir(whole), ""]:
+                sync(os.path.join(whole, name))
+            os.makedirs(self._parent, exist_ok=True)
             self._move_into_place(whole)
-            _sync_folder(self._parent)
-
-    def close(self) -> None:
-        remove_tree(self.staging)
+            sync(self._parent)
 
     def _move_into_place(self, whole: str) -> None:
         self._check_target()
@@ -112,11 +115,3 @@ def copy_parts(parts: Sequence[PartInfo], stream: BinaryIO) -> None:
 
 def _is_within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
-
-
-def _sync_folder(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from mrfast.coordinator.commit import FolderOutput, copy_parts
 from mrfast.coordinator.loop import Coordinator, Watcher
-from mrfast.coordinator.scratch import Scratch
+from mrfast.coordinator.scratch import PrivateFolder
 from mrfast.executors.base import Executor
 from mrfast.executors.inline import InlineExecutor
 from mrfast.executors.pool import ProcessPool
@@ -24,13 +24,14 @@ class Destination(NamedTuple):
     folder: str | None = None
     stream: BinaryIO | None = None
     keep_pairs: bool = False
+    spared: tuple[str, ...] = ()  # besides the input, what the folder may not replace
 
 
 class Outcome(NamedTuple):
     counters: dict[str, int]
     report: Report
     pairs: list[PairsInfo]
-    scratch: Scratch  # holds the pairs; closed if none were to be kept
+    scratch: PrivateFolder  # holds the pairs; closed if none were to be kept
     definitions: Definitions
 
 
@@ -46,24 +47,28 @@ def execute(
     executor: Executor = ProcessPool(settings.workers) if settings.workers else InlineExecutor()
     # Last to close, so that it guards the folders for as long as they exist.
     with closing(executor), ExitStack() as unless_kept, ExitStack() as always:
-        scratch = unless_kept.enter_context(closing(Scratch(settings.scratch)))
+        scratch = unless_kept.enter_context(closing(PrivateFolder(settings.scratch, "mrfast-")))
         executor.guard(scratch.path)
         definitions: Definitions = {}
         check_path = folder.check_input if folder else lambda _: None
-        intake = Intake(settings.encoding, scratch.new_path, definitions, check_path)
+        for path in destination.spared:
+            check_path(path)
+        intake = Intake(settings, scratch.new_path, definitions, check_path)
         pieces = [piece for source in sources for piece in source.pieces(intake)]
+        parts_folder = scratch.path if destination.stream else None
         if folder:
-            executor.guard(folder.staging)
-            always.enter_context(closing(folder)).open()
+            parts_folder = always.enter_context(closing(folder.open_staging())).path
+            executor.guard(parts_folder)
         always.callback(executor.stop_workers)
 
         spec = JobSpec(
             scratch=scratch.path,
             memory=settings.memory // max(settings.workers, 1),
-            parts_folder=folder.staging if folder else scratch.path if destination.stream else None,
+            parts_folder=parts_folder,
             durable=folder is not None,
             format=settings.format,
             keep_pairs=destination.keep_pairs,
+            compress_runs=settings.compress_runs,
         )
         executor.load(spec, stages, definitions, sum(piece.weight for piece in pieces))
         with watching as watcher:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Protocol
 
+from mrfast.coordinator.chores import Chores
 from mrfast.coordinator.plan import Planner
 from mrfast.coordinator.scheduler import (
     Abort,
@@ -61,17 +62,19 @@ class Coordinator:
         self._watcher = watcher
         self._planner = Planner(stages, settings)
         self._scheduler = Scheduler(settings.attempts)
+        self._chores = Chores(spec.durable)
         self._events: deque[Event] = deque()
 
     def run(self, pieces: Sequence[Piece]) -> list[TaskOutput]:
         """The last stage's outputs, in order."""
-        accepted = self._run_stage(0, self._planner.maps(pieces))
-        for number in range(1, len(self._stages)):
-            consumed = accepted
-            work = self._planner.reduces(number, [output for _, output in consumed])
-            accepted = self._run_stage(number, work)
-            for attempt, _ in consumed:
-                self._discard(attempt)
+        with contextlib.closing(self._chores):
+            accepted = self._run_stage(0, self._planner.maps(pieces))
+            for number in range(1, len(self._stages)):
+                consumed = accepted
+                work = self._planner.reduces(number, [output for _, output in consumed])
+                accepted = self._run_stage(number, work)
+                for attempt, _ in consumed:
+                    self._discard(attempt)
         return [output for _, output in accepted]
 
     def _run_stage(self, number: int, work: Sequence[MapWork | ReduceWork]) -> list[Accept]:
@@ -90,9 +93,10 @@ class Coordinator:
                         self._executor.start(
                             worker, Attempt(attempt, work[attempt.task], sample_size)
                         )
-                    case Accept(attempt):
+                    case Accept(attempt, output):
                         del running[attempt]
-                        accepted.append(instruction)
+                        accepted.append(Accept(attempt, output._replace(spent=())))
+                        self._chores.follow(output)
                     case Discard(attempt):
                         del running[attempt]
                         self._discard(attempt)

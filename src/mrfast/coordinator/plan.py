@@ -74,13 +74,13 @@ class Planner:
 
     def _choose_split(self, pieces: Sequence[Piece]) -> int:
         total = sum(piece.weight for piece in pieces)
+        grain = min((piece.grain for piece in pieces), default=1)
         if self._is_observed(0):
             return total // _count_from_data(total) + 1
-        if hasattr(self._stages[0].maps[0].mapper.function, "native_driver"):
+        if self._stages[0].maps[0].mapper.driver:
             waves = math.ceil(total / (self._workers * LARGEST_NATIVE_SPLIT))
         else:
             waves = max(math.ceil(total / (self._workers * LARGEST_SPLIT)), MAP_WAVES)
-        grain = min((piece.grain for piece in pieces), default=1)
         return max(math.ceil(total / (self._workers * max(waves, 1))), grain)
 
     def _count_ranges(self, stage: int, cost: int, feeders: int) -> int:
@@ -89,7 +89,10 @@ class Planner:
                 return math.ceil(cost / max(self._split_size, SMALLEST_SPLIT))
             return _count_from_data(cost)
         waves = max(math.ceil(cost / (self._workers * LARGEST_RANGE)), REDUCE_WAVES)
-        return min(self._workers * waves, max(cost // (8 * SMALLEST_SPLIT), feeders))
+        # A user's reducer may be much work for each key, however little data there is.
+        side = self._stages[stage].reduce
+        fewest = self._workers if side and side.reducer.is_users else 1
+        return min(self._workers * waves, max(cost // (8 * SMALLEST_SPLIT), feeders, fewest))
 
 
 def _count_from_data(size: int) -> int:

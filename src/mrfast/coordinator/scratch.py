@@ -1,6 +1,9 @@
-"""A job's private folder for runs and spooled input."""
+"""A job's private folders, and the removal of those that dead jobs left."""
 
+import contextlib
+import fcntl
 import os
+import re
 import shutil
 import weakref
 from itertools import count
@@ -16,16 +19,24 @@ def remove_tree(path: str) -> None:
     shutil.rmtree(path, ignore_errors=True)
 
 
-class Scratch:
-    """Removed when it is closed, when it is collected, or when the interpreter exits."""
+class PrivateFolder:
+    """Removed when it is closed, when it is collected, or when the interpreter exits.
 
-    def __init__(self, parent: str) -> None:
-        self.path = os.path.join(parent, random_name("mrfast-"))
+    Its owner holds a lock on it, which the kernel drops however the owner ends. So a folder that
+    can be locked is abandoned, and the next job that makes one beside it removes it.
+    """
+
+    def __init__(self, parent: str, prefix: str) -> None:
         self._numbers = count()
-        self._finalizer = weakref.finalize(self, _remove_own, self.path, os.getpid())
         with writing_to(parent):
             os.makedirs(parent, exist_ok=True)
-            os.mkdir(self.path, 0o700)
+            _remove_abandoned(parent, prefix)
+            lock = None
+            while lock is None:  # another job may take it for abandoned before it is locked
+                self.path = os.path.join(parent, random_name(prefix))
+                os.mkdir(self.path, 0o700)
+                lock = _lock(self.path, required=False)
+        self._finalizer = weakref.finalize(self, _remove_own, self.path, lock, os.getpid())
 
     def new_path(self) -> str:
         return os.path.join(self.path, f"input-{next(self._numbers)}")
@@ -43,6 +54,37 @@ class Scratch:
         return not self._finalizer.alive
 
 
-def _remove_own(path: str, owner: int) -> None:
+def _remove_own(path: str, lock: int, owner: int) -> None:
     if os.getpid() == owner:  # not in a fork of the caller
         remove_tree(path)
+        os.close(lock)
+
+
+def _remove_abandoned(parent: str, prefix: str) -> None:
+    is_ours = re.compile(re.escape(prefix) + "[0-9a-f]{12}").fullmatch
+    with contextlib.suppress(PermissionError):
+        for name in filter(is_ours, os.listdir(parent)):
+            path = os.path.join(parent, name)
+            with contextlib.suppress(OSError):
+                if (lock := _lock(path, required=True)) is not None:
+                    if os.fstat(lock).st_uid == os.getuid():
+                        remove_tree(path)
+                    os.close(lock)
+
+
+def _lock(path: str, *, required: bool) -> int | None:
+    """A descriptor that holds the folder, or None if it is someone else's or gone."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except FileNotFoundError:
+        return None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        held = True
+    except OSError as error:
+        # Some network filesystems have no locks, and then no folder counts as abandoned.
+        held = not required and not isinstance(error, BlockingIOError)
+    if held and os.path.isdir(path):
+        return descriptor
+    os.close(descriptor)
+    return None

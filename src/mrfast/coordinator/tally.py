@@ -21,7 +21,7 @@ class Tally:
         for flows in zip(*(output.flows for output in outputs), strict=True):
             read = sum(flow.read for flow in flows)
             if read and not any(flow.emitted for flow in flows):
-                self._warn(f"{flows[0].title} was called {read:,} times and emitted nothing")
+                self._warn(f"{flows[0].title} emitted nothing for {read:,} inputs")
 
     def _warn(self, message: str) -> None:
         self.report.warnings.append(message)

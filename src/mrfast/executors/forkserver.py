@@ -15,7 +15,7 @@ from typing import NamedTuple, NoReturn
 from mrfast._native import system
 from mrfast.executors.channel import Channel
 from mrfast.executors.serve import Worker
-from mrfast.executors.shipping import Shipment
+from mrfast.executors.shipment import Shipment
 from mrfast.model.tasks import JobSpec
 
 PARENT_CHECK_INTERVAL = 0.5
@@ -28,7 +28,7 @@ class Guard(NamedTuple):
 class Load(NamedTuple):
     spec: JobSpec
     shipment: Shipment
-    needs_numpy: bool
+    preload: list[str]  # modules to import once, rather than in each worker
 
 
 class Fork(NamedTuple):
@@ -93,8 +93,8 @@ class ForkServer:
                 self._guarded.append(folder)
             case Load():
                 self._job = message
-                if message.needs_numpy:
-                    import numpy  # noqa: F401  (once here, rather than in each worker)
+                for module in message.preload:
+                    __import__(module)
                 gc.freeze()
             case Fork(worker):
                 self._fork(worker)
@@ -161,6 +161,8 @@ def _children() -> list[int]:
 
 
 def main(control: int, dock: int) -> None:
+    import mrfast.formats.text  # noqa: F401  (most workers would, and there is time to spare now)
+
     server = ForkServer(socket.socket(fileno=control), socket.socket(fileno=dock))
     try:
         server.serve()

@@ -15,7 +15,10 @@ class InlineExecutor:
         """No other process is there to do it: a later job removes abandoned scratch."""
 
     def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
+        from mrfast.executors.shipping import copier  # cloudpickle is slow to import
+
         self._runner, self._stages, self._definitions = TaskRunner(spec), stages, definitions
+        self._copy = copier(stages) if any(stage.has_hooks for stage in stages) else None
 
     def start(self, worker: int, attempt: Attempt) -> None:
         self._queued.append(attempt)
@@ -25,8 +28,10 @@ class InlineExecutor:
             self._joined = True
             return [WorkerJoined(0)]
         attempt = self._queued.pop()
+        stage = self._stages[attempt.id.stage]
+        if self._copy and stage.has_hooks:
+            self._stages = self._copy()  # hooks keep state for one task, as they do in a worker
         with collecting(self._definitions):
-            stage = self._stages[attempt.id.stage]
             return [self._runner.run(lambda: stage, attempt, lambda _: None)]
 
     def stop_workers(self) -> None:

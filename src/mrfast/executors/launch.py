@@ -20,6 +20,10 @@ class Launch:
     """A fresh interpreter: forking the caller would copy its threads' locks and its connections."""
 
     def __init__(self) -> None:
+        # Fill any closed standard stream, or a socket would take its number.
+        while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+            os.set_inheritable(spare, True)
+        os.close(spare)
         self.control, their_control = socket.socketpair()
         self.dock, their_dock = socket.socketpair()  # carries each new worker's socket
         with their_control, their_dock:

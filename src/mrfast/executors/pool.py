@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from mrfast.executors.channel import Channel
 from mrfast.executors.forkserver import Exited, Fork, Forked, Guard, Load, StopWorkers, kill_group
 from mrfast.executors.launch import take_launch
-from mrfast.executors.shipping import ship
+from mrfast.executors.shipment import pack
 from mrfast.model.errors import JobError
 from mrfast.model.pickling import Definitions
 from mrfast.model.stage import Stage
@@ -52,11 +52,17 @@ class ProcessPool:
         self._order(Guard(folder))
 
     def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
-        self._order(Load(spec, ship(stages, definitions), size > NUMPY_WORTHY_SIZE))
+        shuffles = len(stages) > 1 or stages[0].sees_boundaries
+        preload = ["numpy"] * (shuffles and size > NUMPY_WORTHY_SIZE)
+        preload += ["cloudpickle"] * any(stage.runs_users_code for stage in stages)
+        self._order(Load(spec, pack(stages, definitions), preload))
 
     def start(self, worker: int, attempt: Attempt) -> None:
         if worker not in self._processes:
-            ours, theirs = socket.socketpair()
+            try:
+                ours, theirs = socket.socketpair()
+            except OSError as error:
+                raise JobError(f"cannot start worker {worker + 1}: {error.strerror}") from None
             with theirs, contextlib.suppress(ConnectionError):
                 socket.send_fds(self._server.dock, [b"."], [theirs.fileno()])
             self._control.send(Fork(worker))

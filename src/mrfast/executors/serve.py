@@ -1,10 +1,11 @@
 """The life of one worker process."""
 
+import contextlib
 import sys
 import time
 
 from mrfast.executors.channel import Channel
-from mrfast.executors.shipping import Shipment
+from mrfast.executors.shipment import Shipment
 from mrfast.model.pickling import Definitions
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import Attempt, Failed, JobSpec, Progressed
@@ -22,6 +23,7 @@ class Worker:
 
     def serve(self) -> None:
         self._shipment.move_in()
+        sys.stdout = sys.stderr  # which is line buffered, so that a crash loses no line
         while not self._channel.ended:
             for attempt in self._channel.receive():
                 self._run(attempt)
@@ -45,10 +47,8 @@ class Worker:
         if isinstance(outcome, Failed) or load_stage().has_hooks:
             self._unpacked = None
         if isinstance(outcome, Failed):
-            outcome.error.__cause__ = outcome.error.__traceback__ = (
-                None  # they hold the task's memory
-            )
-        for stream in (sys.stdout, sys.stderr):
-            if not stream.closed:
-                stream.flush()
+            # Tracebacks hold the task's memory.
+            outcome.error.__cause__ = outcome.error.__traceback__ = None
+        with contextlib.suppress(OSError, ValueError):
+            sys.stderr.flush()
         self._channel.send(outcome)

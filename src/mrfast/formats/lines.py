@@ -21,8 +21,8 @@ class LineTooLong(Exception):
     pass
 
 
-def can_split(name: str, encoding: str) -> bool:
-    return not is_compressed(name) and _lines_stand_alone(encoding)
+def can_split(name: str, encoding: str | None) -> bool:
+    return not is_compressed(name) and (encoding is None or _lines_stand_alone(encoding))
 
 
 def _lines_stand_alone(encoding: str) -> bool:
@@ -49,8 +49,9 @@ def raw_blocks(file: IO[AnyStr], size: int, newline: AnyStr) -> Iterator[AnyStr]
     """The lines that begin within the next `size` bytes."""
     while size > 0 and (block := file.read(min(BLOCK_SIZE, size))):
         if not block.endswith(newline):
-            rest = file.readline(MAX_RECORD_SIZE + 1)
-            if len(rest) + len(block) - (whole := block.rfind(newline) + 1) > MAX_RECORD_SIZE:
+            whole = block.rfind(newline) + 1
+            rest = _rest_of_line(file, MAX_RECORD_SIZE - (len(block) - whole), newline)
+            if rest is None:
                 yield block[:whole]
                 raise LineTooLong
             block += rest
@@ -58,15 +59,30 @@ def raw_blocks(file: IO[AnyStr], size: int, newline: AnyStr) -> Iterator[AnyStr]
         yield block
 
 
+def _rest_of_line(file: IO[AnyStr], limit: int, newline: AnyStr) -> AnyStr | None:
+    """None past the limit. Where it can, it finds that out without keeping what it reads."""
+    rest = file.readline(BLOCK_SIZE)
+    if len(rest) == BLOCK_SIZE and not rest.endswith(newline):
+        if file.seekable() and isinstance(newline, bytes):
+            resume, size = file.tell(), len(rest)
+            while size <= limit and (ahead := file.read(BLOCK_SIZE)) and newline not in ahead:
+                size += len(ahead)
+            if size > limit:
+                return None
+            file.seek(resume)
+        rest += file.readline(limit + 1 - len(rest))
+    return rest if len(rest) - rest.endswith(newline) <= limit else None
+
+
 def utf8_blocks(
-    file: BinaryIO, size: int, encoding: str, *, first: bool
+    file: BinaryIO, size: int, encoding: str | None, *, first: bool
 ) -> Generator[bytes, None, None]:
     blocks: Iterator[bytes]
-    if encoding == "utf-8":
+    if encoding is None or encoding == "utf-8":
         blocks = raw_blocks(file, size, b"\n")
     else:
         blocks = (text.encode("utf-8", "surrogatepass") for text in _decode(file, size, encoding))
-    if first:
+    if first and encoding:
         yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     yield from blocks
 

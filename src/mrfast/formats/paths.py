@@ -2,15 +2,24 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+import sys
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from mrfast._native.newfile import NewFile
-from mrfast.formats.source import Intake
-from mrfast.model.errors import InputError
+from mrfast.formats.compression import is_compressed
+from mrfast.formats.source import Intake, Source
+from mrfast.model.errors import InputError, UsageError
 from mrfast.model.report import warn
+from mrfast.model.tasks import Piece
 
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+
+OPENING_WEIGHT = 1024
+TYPICAL_COMPRESSION = 4
 STDIN = "-"
 UNFINISHED = ".mrfast-unfinished-"  # in the name of a folder where output is staged
 HIDDEN = ("_", ".")
@@ -23,6 +32,9 @@ class InputFile(NamedTuple):
     path: str
     size: int
     modified: int
+
+    def weigh(self, size: int) -> int:
+        return size * (TYPICAL_COMPRESSION if is_compressed(self.name) else 1)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -40,6 +52,25 @@ class InputFile(NamedTuple):
         now = os.fstat(file.fileno())
         if (now.st_size, now.st_mtime_ns) != (self.size, self.modified):
             raise InputError(f"{self.name} changed while the job was running")
+
+
+class FileSource(Source):
+    def __init__(self, paths: Sequence[Paths]) -> None:
+        groups: list[Any] = [
+            group if isinstance(group, (list, tuple)) else [group] for group in paths
+        ]
+        try:
+            self._patterns = [os.fsdecode(path) for group in groups for path in group]
+        except TypeError as error:
+            raise UsageError(f"{error}; for data in memory use mrfast.items(data)") from None
+        self.files: list[InputFile] = []
+
+    def pieces(self, intake: Intake) -> list[Piece]:
+        self.files = _list_files(self._patterns, intake)
+        return [self.piece(file, intake) for file in self.files]
+
+    @abstractmethod
+    def piece(self, file: InputFile, intake: Intake) -> Piece: ...
 
 
 @contextmanager
@@ -62,24 +93,26 @@ def _expand(pattern: str) -> list[str]:
     import glob
 
     matches = sorted(glob.glob(pattern, recursive=True), key=lambda path: path.split(os.sep))
-    if not os.path.basename(pattern).startswith(HIDDEN):
-        matches = [path for path in matches if not _is_hidden(path)]
+    matches = [path for path in matches if not _wildcard_matched_hidden(pattern, path)]
     if not matches:
         raise InputError(f"no file matches {pattern}")
     return matches
 
 
-def list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
+def _list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
     """Each file once, in order. What cannot be read twice, such as a pipe, is copied to scratch."""
     files = []
-    seen: dict[tuple[int, int], list[str]] = {}
+    first_names: dict[tuple[int, int], str] = {}
+    real_paths: set[str] = set()
     for root in [name for pattern in patterns for name in _expand(pattern)]:
         for name, status in _walk(root, (), intake):
-            aliases = seen.setdefault((status.st_dev, status.st_ino), [])
-            # Hard links are files of their own.
-            if any(os.path.realpath(alias) == os.path.realpath(name) for alias in aliases):
-                continue
-            aliases.append(name)
+            identity = status.st_dev, status.st_ino
+            if identity in first_names:  # but hard links are files of their own
+                real_paths.add(os.path.realpath(first_names[identity]))
+                if (real_path := os.path.realpath(name)) in real_paths:
+                    continue
+                real_paths.add(real_path)
+            first_names.setdefault(identity, name)
             path = name
             if name == STDIN or not stat.S_ISREG(status.st_mode) or name.startswith(NOT_SHARED):
                 path = _spool(name, intake.new_path())
@@ -93,6 +126,8 @@ def _walk(
 ) -> Iterator[tuple[str, os.stat_result]]:
     if UNFINISHED in name:
         raise InputError(f"{name} is the output of a job that did not finish")
+    if name == STDIN and sys.__stdin__ is None:
+        raise InputError("cannot read stdin: it is closed")
     with _reading(name):
         status = os.fstat(0) if name == STDIN else os.stat(name)
         children = sorted(os.listdir(name)) if stat.S_ISDIR(status.st_mode) else None
@@ -106,6 +141,19 @@ def _walk(
         for child in children:
             if not _is_hidden(path := os.path.join(name, child)):
                 yield from _walk(path, (*above, identity), intake)
+
+
+def _wildcard_matched_hidden(pattern: str, path: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    asked_for = [part for part in pattern.split(os.sep) if part.startswith(HIDDEN)]
+    parts = path.split(os.sep)
+    return any(
+        not any(fnmatchcase(part, wanted) for wanted in asked_for)
+        and _is_hidden(os.sep.join(parts[:end]))
+        for end, part in enumerate(parts, 1)
+        if part.startswith(HIDDEN)
+    )
 
 
 def _is_hidden(path: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mrfast.model.pickling import Definitions
+from mrfast.model.settings import Settings
 from mrfast.model.tasks import Piece
 
 # Less text than this is read sooner than another worker can be given it.
@@ -14,7 +15,7 @@ SMALLEST_SPLIT = 256 << 10
 class Intake(NamedTuple):
     """What a source may use while the job is planned."""
 
-    encoding: str
+    settings: Settings
     new_path: Callable[[], str]  # in the job's scratch
     definitions: Definitions  # to add to, if its values refer to the user's classes
     check_path: Callable[[str], None]  # raises if the output would overlap it

@@ -1,15 +1,14 @@
 """Text files, read by the line or whole."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrfast.formats import lines
 from mrfast.formats.compression import decompressed, is_compressed
-from mrfast.formats.paths import InputFile, list_files
+from mrfast.formats.paths import OPENING_WEIGHT, FileSource, InputFile, Paths
 from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
-from mrfast.model.errors import InputError, UsageError, UserFault
+from mrfast.model.errors import InputError, UserFault
 from mrfast.model.limits import MAX_RECORD_SIZE
 from mrfast.model.settings import check_encoding
 from mrfast.model.tasks import Piece
@@ -17,49 +16,39 @@ from mrfast.model.tasks import Piece
 if TYPE_CHECKING:
     from mrfast._native.drivers import Mapper
 
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
-
 JOBS_ENCODING = ""
-OPENING_WEIGHT = 1024
-TYPICAL_COMPRESSION = 4
 TOO_LONG = f"is longer than the limit of {MAX_RECORD_SIZE >> 30} GiB for one record"
 
 
 def text(*paths: Paths, encoding: str = JOBS_ENCODING) -> Source:
     """Lines of files, folders and globs. The mapper gets `(path, line)`, without the line end."""
-    return FileSource(paths, Lines.of, encoding)
+    return _TextSource(paths, Lines.of, encoding)
 
 
 def files(*paths: Paths, encoding: str | None = JOBS_ENCODING) -> Source:
     """Whole files. The mapper gets `(path, contents)`: a str, or bytes if `encoding` is None."""
-    return FileSource(paths, WholeFile, encoding)
+    return _TextSource(paths, WholeFile, encoding)
 
 
-class FileSource(Source):
+def raw_lines(*paths: Paths) -> FileSource:
+    """Lines as they are stored, for a native mapper."""
+    return _TextSource(paths, Lines.of, None)
+
+
+class _TextSource(FileSource):
     def __init__(
         self,
         paths: Sequence[Paths],
         to_piece: Callable[[InputFile, Any], Piece],
-        encoding: str | None = None,
+        encoding: str | None,
     ) -> None:
-        groups: list[Any] = [
-            group if isinstance(group, (list, tuple)) else [group] for group in paths
-        ]
-        try:
-            self.patterns = [os.fsdecode(path) for group in groups for path in group]
-        except TypeError as error:
-            raise UsageError(f"{error}; for data in memory use mrfast.items(data)") from None
-        self.to_piece = to_piece
-        self.encoding = check_encoding(encoding) if encoding else encoding
+        super().__init__(paths)
+        self._to_piece = to_piece
+        self._encoding = check_encoding(encoding) if encoding else encoding
 
-    def pieces(self, intake: Intake) -> list[Piece]:
-        encoding = intake.encoding if self.encoding == JOBS_ENCODING else self.encoding
-        return [self.to_piece(file, encoding) for file in list_files(self.patterns, intake)]
-
-
-def _weigh(file: InputFile, size: int) -> int:
-    return size * (TYPICAL_COMPRESSION if is_compressed(file.name) else 1)
+    def piece(self, file: InputFile, intake: Intake) -> Piece:
+        inherits = self._encoding == JOBS_ENCODING
+        return self._to_piece(file, intake.settings.encoding if inherits else self._encoding)
 
 
 def _undecodable(place: str, encoding: str, error: UnicodeError) -> InputError:
@@ -67,8 +56,8 @@ def _undecodable(place: str, encoding: str, error: UnicodeError) -> InputError:
     if encoding == "utf-8" and isinstance(error, UnicodeDecodeError):
         detail = f" (byte 0x{error.object[error.start]:02x}: {error.reason})"
     return InputError(
-        f"{place} is not valid {encoding.upper()}{detail}. If the file has another encoding, "
-        "name it, as in encoding='latin-1' or --encoding utf-16"
+        f"{place} is not valid {encoding.upper()}{detail}. If it has another encoding, name it, as "
+        "in encoding='latin-1' or --encoding utf-16-le; if it is compressed, it needs its suffix"
     )
 
 
@@ -76,12 +65,12 @@ class Lines(NamedTuple):
     """The lines that begin in a range of a file's bytes."""
 
     file: InputFile
-    encoding: str
+    encoding: str | None  # None for the bytes as they are
     start: int
     stop: int
 
     @classmethod
-    def of(cls, file: InputFile, encoding: str) -> "Lines":
+    def of(cls, file: InputFile, encoding: str | None) -> "Lines":
         return cls(file, encoding, 0, file.size)
 
     def __str__(self) -> str:
@@ -90,7 +79,7 @@ class Lines(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weigh(self.file, self.stop - self.start) + (0 if self.start else OPENING_WEIGHT)
+        return self.file.weigh(self.stop - self.start) + (0 if self.start else OPENING_WEIGHT)
 
     @property
     def grain(self) -> int:
@@ -110,7 +99,11 @@ class Lines(NamedTuple):
             size = lines.TO_THE_END if is_compressed(name) else self.stop - start
             read_before = mapper.pairs
 
+            mapper.block_offset = start
+
             def place(ahead: int) -> str:
+                if self.encoding is None:  # native mappers need not count lines
+                    return f"{name}, after byte {mapper.block_offset}: a line"
                 number = lines.count_lines(file, start) + mapper.pairs - read_before + ahead
                 return f"{name}, line {number}"
 
@@ -121,12 +114,13 @@ class Lines(NamedTuple):
                 with closing(blocks):
                     for block in blocks:
                         mapper.feed_lines(name, block)
+                        mapper.block_offset += len(block)
                         advance(len(block))
             except UserFault as fault:
                 fault.place = place(0)
                 raise
             except UnicodeError as error:
-                raise _undecodable(place(1), self.encoding, error) from None
+                raise _undecodable(place(1), self.encoding or "", error) from None
             except lines.LineTooLong:
                 raise InputError(f"{place(1)} {TOO_LONG}") from None
 
@@ -140,7 +134,7 @@ class WholeFile(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weigh(self.file, self.file.size) + OPENING_WEIGHT
+        return self.file.weigh(self.file.size) + OPENING_WEIGHT
 
     @property
     def grain(self) -> int:

@@ -31,7 +31,11 @@ class InputError(JobError):
     __module__ = "mrfast"
 
 
-class CorruptRun(JobError):
+class StorageError(JobError):
+    """The engine cannot write, or read back, its own files."""
+
+
+class CorruptRun(StorageError):
     def __init__(self, path: str, problem: str) -> None:
         super().__init__(path, problem)
         self.path = path
@@ -65,4 +69,6 @@ class writing_to:
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         if isinstance(error, OSError):
-            raise JobError(f"cannot write to {self.folder}: {error.strerror or error}") from error
+            raise StorageError(
+                f"cannot write to {self.folder}: {error.strerror or error}"
+            ) from error

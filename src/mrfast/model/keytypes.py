@@ -37,7 +37,7 @@ def plain_key(key: Any) -> object:
         return plain
     name = type(key).__name__
     raise BadPair(
-        f"a key cannot be or hold a {name}: keys are None, numbers, str, bytes, dates, times and "
+        f"a key cannot be or hold a {name}: keys are None, int, float, str, bytes, dates and "
         f"tuples of these. Use {_ADVICE.get(name, 'a value of those types')} instead"
     )
 

@@ -19,15 +19,38 @@ def usable_cores() -> int:
 
 
 def usable_memory() -> int:
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    """The limit, less the files in RAM that count against it. Page cache gives way."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limits = [physical - 1024 * _field(_read("/proc", "meminfo"), "Shmem:")]
     for folder in _cgroup_folders("memory"):
         words = _read(folder, "memory.max", "memory.high", "memory.limit_in_bytes")
-        limits += [int(word) for word in words if word.isdigit()]
-    return min(limits)
+        if (
+            limit := min((int(word) for word in words if word.isdigit()), default=physical)
+        ) < physical:
+            statistics = _read(folder, "memory.stat")
+            limits.append(
+                limit - (_field(statistics, "total_shmem") or _field(statistics, "shmem"))
+            )
+    return max(min(limits), 1 << 20)
 
 
 def default_scratch() -> str:
-    return os.environ.get("TMPDIR") or "/tmp"
+    if chosen := os.environ.get("TMPDIR"):
+        return chosen
+    return "/var/tmp" if is_in_memory("/tmp") and os.access("/var/tmp", os.W_OK) else "/tmp"
+
+
+def is_in_memory(folder: str) -> bool:
+    words = _read("/proc/self", "mounts")
+    kinds = dict(zip(words[1::6], words[2::6], strict=False))
+    folder = os.path.realpath(folder)
+    while folder not in kinds and folder != os.sep:
+        folder = os.path.dirname(folder)
+    return kinds.get(folder) in ("tmpfs", "ramfs")
+
+
+def _field(words: list[str], name: str) -> int:
+    return int(words[words.index(name) + 1]) if name in words else 0
 
 
 def _cgroup_folders(controller: str) -> Iterator[str]:

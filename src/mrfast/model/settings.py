@@ -6,9 +6,12 @@ import re
 from typing import Any, NamedTuple
 
 from mrfast.model.errors import UsageError
-from mrfast.model.machine import default_scratch, usable_cores, usable_memory
+from mrfast.model.machine import default_scratch, is_in_memory, usable_cores, usable_memory
 
-FORMATS = ("text",)
+FORMATS = ("text", "raw")
+RUN_COMPRESSIONS = ("lz4", "zstd")
+# Fewer workers than cores, rather than interpreters that leave no memory for data.
+MEMORY_PER_DEFAULT_WORKER = 128 << 20
 
 
 class Settings(NamedTuple):
@@ -20,6 +23,7 @@ class Settings(NamedTuple):
     overwrite: bool
     attempts: int
     encoding: str
+    compress_runs: str | None
 
 
 def read_settings(given: dict[str, Any]) -> Settings:
@@ -29,19 +33,24 @@ def read_settings(given: dict[str, Any]) -> Settings:
             f"there is no setting {unknown[0]!r}; the settings are {', '.join(Settings._fields)}"
         )
     given = {name: value for name, value in given.items() if value is not None}
-    settings = Settings(
-        workers=_whole_number("workers", given.get("workers", usable_cores()), lowest=0),
-        memory=parse_size("memory", given.get("memory", usable_memory() // 2)),
-        scratch=os.path.abspath(os.path.expanduser(given.get("scratch") or default_scratch())),
+    scratch = given.get("scratch") or default_scratch()
+    if not isinstance(scratch, (str, os.PathLike)):
+        raise UsageError(f"scratch must be a folder's path, not {scratch!r}")
+    scratch = os.path.abspath(os.path.expanduser(scratch))
+    usable = usable_memory()
+    workers = max(min(usable_cores(), usable // MEMORY_PER_DEFAULT_WORKER), 1)
+    memory = usable // (4 if is_in_memory(scratch) else 2)
+    return Settings(
+        workers=_whole_number("workers", given.get("workers", workers), lowest=0),
+        memory=parse_size("memory", given.get("memory", memory)),
+        scratch=scratch,
         split_size=parse_size("split_size", given["split_size"]) if "split_size" in given else None,
-        format=given.get("format", "text"),
+        format=_choice("format", given.get("format", "text"), FORMATS),
         overwrite=bool(given.get("overwrite")),
         attempts=_whole_number("attempts", given.get("attempts", 4), lowest=1),
         encoding=check_encoding(given.get("encoding", "utf-8")),
+        compress_runs=_choice("compress_runs", given.get("compress_runs"), RUN_COMPRESSIONS),
     )
-    if settings.format not in FORMATS:
-        raise UsageError(f"format must be one of {', '.join(FORMATS)}, not {settings.format!r}")
-    return settings
 
 
 def parse_size(name: str, size: object) -> int:
@@ -60,6 +69,12 @@ def check_encoding(encoding: str) -> str:
         return codecs.lookup(encoding).name.removesuffix("-sig")
     except (LookupError, TypeError):
         raise UsageError(f"there is no text encoding {encoding!r}") from None
+
+
+def _choice(name: str, value: Any, choices: tuple[str, ...]) -> Any:
+    if value is not None and value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
 
 
 def _whole_number(name: str, value: Any, lowest: int) -> int:

@@ -30,6 +30,16 @@ class Call(NamedTuple):
     step: str = ""  # for messages, as " of step 2"
 
     @property
+    def driver(self) -> Any:
+        """The kernel that does a built-in job's work in place of calls to its function, if any."""
+        return getattr(self.function, "native_driver", None)
+
+    @property
+    def is_users(self) -> bool:
+        module = getattr(self.function, "__module__", None) or ""
+        return self.function is not None and not module.startswith(("builtins", "mrfast.apps."))
+
+    @property
     def name(self) -> str:
         name = getattr(self.function, "__name__", type(self.function).__name__)
         return "f" if name == "<lambda>" else name
@@ -58,8 +68,8 @@ def describe(function: Callable[..., Any] | None, role: str) -> Call | None:
         raise UsageError(f"the {role} cannot be async; call asyncio.run() in a plain function")
     arity, first = _count_parameters(function, role)
     returns_value = role in ("reducer", "combiner")
-    if returns_value and arity == 2 and first and (code := _code_of(function)):
-        returns_value = not returns_pairs(code, first)
+    if returns_value and arity == 2 and first:
+        returns_value = not returns_pairs(underlying(function), first)
     return Call(function, role, arity, returns_value)
 
 
@@ -67,7 +77,7 @@ def _count_parameters(function: Callable[..., Any], role: str) -> tuple[int, str
     """How many arguments to pass, and the name that the first one gets."""
     offered = _PARAMETERS.get(role, ())
     try:
-        signature = inspect.signature(function)
+        signature = inspect.signature(_behind_bare_wrapper(function))
     except (TypeError, ValueError):
         return min(len(offered), 1), None
     parameters = signature.parameters.values()
@@ -97,7 +107,7 @@ def _count_parameters(function: Callable[..., Any], role: str) -> tuple[int, str
 def underlying(function: Any) -> Any:
     """The plain function behind decorators, partials, methods and callable objects."""
     while True:
-        function = inspect.unwrap(function)
+        function = inspect.unwrap(_behind_bare_wrapper(function))
         if isinstance(function, functools.partial):
             function = function.func
         elif inspect.ismethod(function):
@@ -108,8 +118,18 @@ def underlying(function: Any) -> Any:
             return function
 
 
-def _code_of(function: Any) -> Any:
-    return getattr(underlying(function), "__code__", None)
+def _behind_bare_wrapper(function: Any) -> Any:
+    """What a decorator without functools.wraps passes its *args on to, if that is plain."""
+    while inspect.isfunction(function) and not hasattr(function, "__wrapped__"):
+        code = function.__code__
+        if code.co_argcount or not code.co_flags & inspect.CO_VARARGS:
+            break
+        held = inspect.getclosurevars(function).nonlocals.values()
+        inner = [value for value in held if inspect.isfunction(value) and value is not function]
+        if len(inner) != 1:
+            break
+        function = inner[0]
+    return function
 
 
 def not_a_pair(call: Call, item: object, result: object) -> BadPair:
@@ -124,6 +144,10 @@ def not_a_pair(call: Call, item: object, result: object) -> BadPair:
         problem = f"returned an iterable that holds {brief(item)}"
     pair = "({}, 1)" if call.role == "mapper" else "(key, {})" if call.arity else "(None, {})"
     fixed = pair.format(spelled) if item is result else f"({pair.format('x')} for x in {spelled})"
+    if item is result and type(item) is tuple and all(type(part) is tuple for part in item):
+        fixed = f"list({spelled})"
+    elif item is not result and type(result) is list and len(result) == 2:
+        fixed = f"tuple({spelled}) if that list is one pair, or else {fixed}"
     parameters = ", ".join(_PARAMETERS.get(call.role, ()))
     return BadPair(
         f"{call.title}, called as {spelled}, {problem}, which is not a (key, value) pair. "

@@ -20,6 +20,11 @@ class Stage(NamedTuple):
             yield from (field for field in side if isinstance(field, Call))
 
     @property
+    def runs_users_code(self) -> bool:
+        sorts_by_function = bool(self.reduce and callable(self.reduce.sort_values))
+        return sorts_by_function or any(call.is_users for call in self.calls())
+
+    @property
     def has_hooks(self) -> bool:
         return any(side and (side.init or side.final) for side in (self.reduce, *self.maps))
 

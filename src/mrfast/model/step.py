@@ -9,8 +9,16 @@ from mrfast.model.shapes import IDENTITY, Call, describe
 
 Function = Callable[..., Any]
 
-HOOKS = ("map_init", "map_final", "reduce_init", "reduce_final")
-STEP_OPTIONS = ("combiner", "partitions", "partitioner", "sort_values", *HOOKS)
+STEP_OPTIONS = (
+    "combiner",
+    "partitions",
+    "partitioner",
+    "sort_values",
+    "map_init",
+    "map_final",
+    "reduce_init",
+    "reduce_final",
+)
 DEFAULT_PARTITIONS = 8
 
 
@@ -63,7 +71,7 @@ class Step:
             hasattr(partitions, "__index__") and 1 <= partitions <= MAX_PARTITIONS
         ):
             raise UsageError(f"partitions must be from 1 to {MAX_PARTITIONS}, not {partitions!r}")
-        if sort_values not in (True, False, None) and not callable(sort_values):
+        if not callable(sort_values) and sort_values not in (True, False, None):
             raise UsageError(f"sort_values must be True or a key function, not {sort_values!r}")
         if reduce_call := describe(reducer, "reducer"):
             self.reduce_side = ReduceSide(

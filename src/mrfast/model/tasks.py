@@ -1,7 +1,5 @@
 """The messages between the coordinator and its workers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -19,7 +17,7 @@ class Piece(Protocol):
     def grain(self) -> int:
         """The smallest weight that is worth a task of its own."""
 
-    def cut(self, weight: int) -> Iterator[Piece]: ...
+    def cut(self, weight: int) -> Iterator["Piece"]: ...
 
     def feed(self, mapper: Any, advance: Callable[[int], None]) -> None:
         """Give the mapper each record, and tell `advance` of the weight that has been done."""
@@ -30,6 +28,7 @@ class RunInfo(NamedTuple):
     size: int
     records: int
     checksum: int
+    compression: str | None
 
 
 class PartInfo(NamedTuple):
@@ -47,8 +46,10 @@ class MapWork(NamedTuple):
     pieces: tuple[Piece, ...]
 
     def __str__(self) -> str:
-        more = f" and {len(self.pieces) - 1} more" if len(self.pieces) > 1 else ""
-        return f"{self.pieces[0]}{more}" if self.pieces else "no input"
+        names = [str(piece) for piece in self.pieces[:4]] or ["no input"]
+        if len(self.pieces) > 4:
+            names[-1] = f"and {len(self.pieces) - 3} more up to {self.pieces[-1]}"
+        return "; ".join(names)
 
 
 class ReduceWork(NamedTuple):
@@ -81,6 +82,7 @@ class JobSpec(NamedTuple):
     durable: bool
     format: str
     keep_pairs: bool
+    compress_runs: str | None
 
 
 class Flow(NamedTuple):
@@ -99,6 +101,7 @@ class TaskOutput(NamedTuple):
     pairs: PairsInfo | None = None
     counters: dict[str, int] = {}  # noqa: RUF012
     flows: tuple[Flow, ...] = ()
+    spent: tuple[tuple[str, int, int], ...] = ()  # (path, offset, size) that only this task reads
 
 
 class WorkerJoined(NamedTuple):

@@ -30,6 +30,8 @@ def explain(error: BaseException) -> JobError:
         lines += [f"  key: {brief(error.key)}", f"  value: {brief(error.value)}"]
     elif isinstance(error.value, Sequence):
         lines += [f"  key: {brief(error.key)}", f"  values: {_first_values(error.value)}"]
+    if isinstance(cause, TypeError) and error.call.arity == 2 and "Values" in str(cause):
+        lines.append(f"  called as {error.call.spelled}; mrfast.fold adapts a binary function")
     explained = JobError("\n".join([*lines, format_traceback(cause)]))
     explained.__cause__ = cause  # reaches the caller only with workers=0, for a post-mortem
     return explained

@@ -2,13 +2,12 @@
 
 from contextlib import ExitStack
 
+from mrfast._native.byteout import ByteWriter
 from mrfast._native.collector import Collector
 from mrfast._native.newfile import NewFile
 from mrfast._native.pairfile import PairWriter
-from mrfast._native.runfile import RunWriter
 from mrfast._native.sink import Sink, Tee
-from mrfast._native.textout import TextWriter
-from mrfast.formats.jsontext import to_json
+from mrfast.formats.writers import new_writer
 from mrfast.model.step import ReduceSide
 from mrfast.model.tasks import Attempt, JobSpec, PairsInfo, PartInfo, TaskOutput
 from mrfast.worker.shuffle import key_layout
@@ -20,7 +19,7 @@ class ShuffleOutput:
 
     def __init__(self, side: ReduceSide, attempt: Attempt, workspace: Workspace) -> None:
         self.sink = Collector(
-            key_layout(side), workspace.memory.collector, workspace.new_path, attempt.sample_size
+            key_layout(side), workspace.memory.collector, workspace.new_run, attempt.sample_size
         )
 
     def finish(self) -> TaskOutput:
@@ -34,15 +33,15 @@ class FinalOutput:
     def __init__(
         self, spec: JobSpec, attempt: Attempt, workspace: Workspace, files: ExitStack
     ) -> None:
-        self._part: tuple[NewFile, TextWriter] | None = None
+        self._part: tuple[NewFile, ByteWriter] | None = None
         self._pairs: PairWriter | None = None
         sinks: list[Sink] = []
         if path := part_path(spec, attempt.id):
             file = files.enter_context(NewFile(path, durable=spec.durable))
-            self._part = file, TextWriter(file.write, to_json)
+            self._part = file, new_writer(spec.format, file.write)
             sinks.append(self._part[1])
         if spec.keep_pairs:
-            self._pairs = PairWriter(files.enter_context(RunWriter(workspace.new_path())))
+            self._pairs = PairWriter(files.enter_context(workspace.new_run()))
             sinks.append(self._pairs)
         self.sink = Tee(*sinks) if len(sinks) == 2 else sinks[0]
 

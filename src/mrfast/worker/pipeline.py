@@ -28,6 +28,7 @@ class Pipeline:
         self._context = context
         self._report = report
         self.flows: list[Flow] = []
+        self.spent: list[tuple[str, int, int]] = []
         # Built from the end, since each needs to know where its pairs go.
         self._maps: list[tuple[MapSide, Mapper, Sink]] = []
         for side in reversed(stage.maps):
@@ -52,8 +53,8 @@ class Pipeline:
 
     def _new_mapper(self, side: MapSide, out: Sink) -> Mapper:
         if side.combiner:
-            out = Collector(KeyLayout(), self._workspace.memory.collector, self._workspace.new_path)
-        driver = getattr(side.mapper.function, "native_driver", Mapper)
+            out = Collector(KeyLayout(), self._workspace.memory.collector, self._workspace.new_run)
+        driver: type[Mapper] = side.mapper.driver or Mapper
         return driver(side.mapper, out, self._context)
 
     def _read(self, work: MapWork, mapper: Mapper) -> None:
@@ -68,9 +69,9 @@ class Pipeline:
             piece.feed(mapper, advance)
 
     def _reduce(self, work: ReduceWork, side: ReduceSide) -> None:
-        reducer = Reducer(side.reducer, self._entrance, self._context)
+        reducer = (side.reducer.driver or Reducer)(side.reducer, self._entrance, self._context)
         self._run_hook(side.init, reducer.out)
-        reduce_runs(work, key_layout(side), reducer, self._workspace, self._report)
+        self.spent = reduce_runs(work, key_layout(side), reducer, self._workspace, self._report)
         self._run_hook(side.final, reducer.out)
         self._note_flow(reducer)
 
@@ -86,4 +87,6 @@ class Pipeline:
             Driver(hook, out, self._context).run_hook()
 
     def _note_flow(self, driver: Driver) -> None:
-        self.flows.append(Flow(driver.call.title, driver.pairs, driver.out.pairs))
+        self.flows.append(
+            Flow(f"{driver.call.title}, as {driver.call.spelled},", driver.pairs, driver.out.pairs)
+        )

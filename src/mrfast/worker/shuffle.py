@@ -7,7 +7,6 @@ from mrfast._native.drivers import Reducer
 from mrfast._native.groups import Groups
 from mrfast._native.merge import Merge
 from mrfast._native.partition import KeyLayout
-from mrfast._native.runfile import RunWriter
 from mrfast.model.step import ReduceSide
 from mrfast.model.tasks import ReduceWork, RunInfo
 from mrfast.worker.workspace import Workspace
@@ -23,13 +22,17 @@ def reduce_runs(
     reducer: Reducer,
     workspace: Workspace,
     report: Callable[[float], None],
-) -> None:
-    groups = Groups(open_merge(work, workspace), layout, workspace.memory.group, workspace.new_path)
+) -> list[tuple[str, int, int]]:
+    """Returns the stretches of the runs that no other task reads."""
+    spent: list[tuple[str, int, int]] = []
+    merge = open_merge(work, workspace, spent)
+    groups = Groups(merge, layout, workspace.memory.group, workspace.new_path)
     while reducer.feed(groups):
-        report(groups.progress)
+        report(merge.progress)
+    return spent + merge.spent()
 
 
-def open_merge(work: ReduceWork, workspace: Workspace) -> Merge:
+def open_merge(work: ReduceWork, workspace: Workspace, spent: list[tuple[str, int, int]]) -> Merge:
     """Merges neighbours first, as few as it must, until the rest can be merged at once."""
     runs = list(work.runs)
     position = 0
@@ -37,8 +40,10 @@ def open_merge(work: ReduceWork, workspace: Workspace) -> Merge:
         if position + 1 >= len(runs):
             position = 0
         batch = slice(position, position + min(workspace.memory.fan_in, excess + 1))
-        with RunWriter(workspace.new_path()) as writer:
-            _open(runs[batch], work, workspace).write_to(writer)
+        with workspace.new_run() as writer:
+            merge = _open(runs[batch], work, workspace)
+            merge.write_to(writer)
+            spent += merge.spent()
             runs[batch] = [writer.seal()]
         position += 1
     return _open(runs, work, workspace)

@@ -39,4 +39,6 @@ class TaskRunner:
             )
             pipeline = Pipeline(stage, output.sink, workspace, context, report)
             pipeline.run(attempt.work)
-            return output.finish()._replace(counters=context.counters, flows=tuple(pipeline.flows))
+            return output.finish()._replace(
+                counters=context.counters, flows=tuple(pipeline.flows), spent=tuple(pipeline.spent)
+            )

@@ -3,6 +3,7 @@
 import os
 from itertools import count
 
+from mrfast._native.runfile import RunWriter
 from mrfast._native.table import Allowance
 from mrfast.model.errors import writing_to
 from mrfast.model.tasks import AttemptId, JobSpec
@@ -21,7 +22,7 @@ class Memory:
 
     def __init__(self, size: int) -> None:
         # One collector is fed at a time. A group takes up to three times its share: its buffer
-        # doubles as it grows, and indexing keeps decoded values.
+        # doubles as it grows, and indexing keeps landmarks.
         self.collector = Allowance(size * 7 // 10)
         self.group = size // 10
         # Each run in a merge keeps up to a megabyte or so mapped.
@@ -32,9 +33,13 @@ class Workspace:
     def __init__(self, spec: JobSpec, attempt: AttemptId, memory: Memory) -> None:
         self.folder = attempt_folder(spec, attempt)
         self.memory = memory
+        self._compression = spec.compress_runs
         self._numbers = count()
         with writing_to(spec.scratch):
             os.mkdir(self.folder)
 
     def new_path(self) -> str:
         return os.path.join(self.folder, f"{next(self._numbers)}.run")
+
+    def new_run(self) -> RunWriter:
+        return RunWriter(self.new_path(), self._compression)

@@ -1,0 +1,6 @@
+from collections.abc import Callable
+
+def generate(start: int, count: int, ascii_: bool, skewed: bool) -> bytes: ...
+def summarize(
+    block: bytes, size: int, key_start: int, key_stop: int, crc32: Callable[[bytes], int]
+) -> tuple[int, int, int, int | None]: ...

@@ -1,0 +1,3 @@
+from mrfast._native.drivers import Mapper
+
+class GrepMapper(Mapper): ...

@@ -1,0 +1,12 @@
+"""What the built-in jobs' native mappers and reducers have in common."""
+
+from typing import ClassVar
+
+
+class NativeFunction:
+    """Stands in a Step where a function would, and holds the options for its driver."""
+
+    native_driver: ClassVar[type]
+
+    def __call__(self, record: object) -> None:
+        raise TypeError(f"{type(self).__name__} works only on the input that its job gives it")

@@ -1,0 +1,27 @@
+"""`mrfast terasort`"""
+
+import argparse
+import sys
+
+from mrfast.apps.sort import sort_records
+from mrfast.cli.common import add_record_layout, add_settings, record_layout, run_steps
+
+
+def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
+    parser.add_argument("input", metavar="IN", help="a file or folder of records")
+    parser.add_argument("output", metavar="OUT", help="the folder to create")
+    add_record_layout(parser)
+    add_settings(parser)
+    parser.set_defaults(format="raw")
+    arguments = parser.parse_args(argv)
+    layout = record_layout(arguments)
+    step, source = sort_records(arguments.input, layout)
+    report = run_steps([step], source, arguments).report
+    records = report.stages[-1].records
+    gigabytes = records * layout.size / 1e9
+    phases = ", ".join(f"{stage.name} {stage.seconds:.2f} s" for stage in report.stages)
+    print(
+        f"sorted {records:,} records, {gigabytes:.3g} GB, in {report.seconds:.2f} s: "
+        f"{gigabytes / report.seconds:.3g} GB/s ({phases})",
+        file=sys.stderr,
+    )

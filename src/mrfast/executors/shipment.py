@@ -1,0 +1,90 @@
+"""A job's functions as workers get them, with the surroundings that they count on."""
+
+import io
+import linecache
+import os
+import pickle
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mrfast._native import keys
+from mrfast.executors.launch import WORKER_DEFAULTS
+from mrfast.executors.modules import (
+    Global,
+    load_module,
+    restore,
+)
+from mrfast.model.errors import BadPair
+from mrfast.model.pickling import Definitions, define
+from mrfast.model.stage import Stage
+
+
+class Shipment(NamedTuple):
+    pickled: bytes
+    sources: dict[str, Any]  # linecache entries of notebook cells, for tracebacks
+    module_files: dict[str, str]  # of modules that the search path may not lead to
+    helper_state: dict[Global, bytes | Global]
+    search_path: list[str]
+    argv: list[str]
+    environment: dict[str, str]
+    folder: str
+
+    @classmethod
+    def of(cls, pickled: bytes) -> "Shipment":
+        search_path = [os.path.abspath(folder) for folder in sys.path]
+        return cls(pickled, {}, {}, {}, search_path, list(sys.argv), dict(os.environ), os.getcwd())
+
+    def move_in(self) -> None:
+        sys.path[:] = self.search_path
+        sys.argv[:] = self.argv
+        os.environ.clear()
+        os.environ.update(WORKER_DEFAULTS | self.environment)
+        os.chdir(self.folder)
+        linecache.cache.update(self.sources)
+
+    def unpack(self) -> tuple[list[Stage], Definitions]:
+        """A fresh copy of the functions."""
+        for name, path in self.module_files.items():
+            load_module(name, path)
+        restore(self.helper_state)
+        stages, definitions = Unpickler(self.pickled).load()
+        define(definitions)
+        return stages, definitions
+
+
+class SortedSet(NamedTuple):
+    """The order of insertion decides how a set iterates, and ours follows a random hash seed."""
+
+    kind: type
+    members: list[object]
+
+    @classmethod
+    def of(cls, members: Any) -> "SortedSet | None":
+        try:
+            return cls(type(members), sorted(members, key=keys.encode))
+        except BadPair:
+            return None
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, pickled: bytes, kept: Sequence[object] = ()) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self._kept = kept
+        self._sets: dict[int, object] = {}
+
+    def persistent_load(self, reference: Global | SortedSet | int) -> object:
+        if isinstance(reference, SortedSet):
+            if id(reference) not in self._sets:
+                self._sets[id(reference)] = reference.kind(reference.members)
+            return self._sets[id(reference)]
+        return reference.get() if isinstance(reference, Global) else self._kept[reference]
+
+
+def pack(stages: list[Stage], definitions: Definitions) -> Shipment:
+    """What is shipped joins `definitions`."""
+    if definitions or any(stage.runs_users_code for stage in stages):
+        from mrfast.executors.shipping import ship  # cloudpickle is slow to import
+
+        return ship(stages, definitions)
+    return Shipment.of(pickle.dumps((stages, {})))

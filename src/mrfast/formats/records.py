@@ -1,0 +1,102 @@
+"""Files of fixed-width records."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from mrfast.formats.compression import decompressed, is_compressed
+from mrfast.formats.lines import BLOCK_SIZE, TO_THE_END
+from mrfast.formats.paths import OPENING_WEIGHT, FileSource, InputFile, Paths
+from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
+from mrfast.model.errors import InputError, UsageError, UserFault
+from mrfast.model.limits import MAX_RECORD_SIZE
+
+if TYPE_CHECKING:
+    from mrfast._native.drivers import Mapper
+
+
+def records(*paths: Paths, size: int = 100, key: int | slice = 10) -> Source:
+    """Records of `size` bytes. The mapper gets `(key bytes, the other bytes)`.
+
+    `key` is how many bytes the record's key begins it with, or a slice of the record.
+    """
+    return RecordSource(paths, RecordLayout.checked(size, key))
+
+
+class RecordLayout(NamedTuple):
+    size: int
+    key_start: int
+    key_stop: int
+
+    @classmethod
+    def checked(cls, size: int, key: int | slice) -> "RecordLayout":
+        if not isinstance(size, int) or not 1 <= size <= MAX_RECORD_SIZE:
+            raise UsageError(f"a record's size must be from 1 to {MAX_RECORD_SIZE}, not {size!r}")
+        key = key if isinstance(key, slice) else slice(key)
+        start, stop = key.start or 0, size if key.stop is None else key.stop
+        if not isinstance(stop, int) or key.step or not 0 <= start <= stop <= size:
+            raise UsageError(f"a key from byte {start} to {stop} is not within {size} bytes")
+        return cls(size, start, stop)
+
+
+class RecordSource(FileSource):
+    def __init__(self, paths: Sequence[Paths], layout: RecordLayout) -> None:
+        super().__init__(paths)
+        self._layout = layout
+
+    def piece(self, file: InputFile, intake: Intake) -> "Records":
+        piece = Records(file, self._layout, 0, file.size)
+        if not is_compressed(file.name):
+            piece.check_whole(file.size)
+        return piece
+
+
+class Records(NamedTuple):
+    file: InputFile
+    layout: RecordLayout
+    start: int
+    stop: int
+
+    def __str__(self) -> str:
+        return f"{self.file.name}, bytes {self.start} to {self.stop}"
+
+    @property
+    def weight(self) -> int:
+        return self.file.weigh(self.stop - self.start) + (0 if self.start else OPENING_WEIGHT)
+
+    @property
+    def grain(self) -> int:
+        return SMALLEST_SPLIT
+
+    def cut(self, weight: int) -> Iterator["Records"]:
+        if is_compressed(self.file.name):
+            yield self
+            return
+        step = weight + -weight % self.layout.size
+        for start in range(0, self.file.size, step):
+            yield self._replace(start=start, stop=min(start + step, self.file.size))
+
+    def check_whole(self, end: int) -> None:
+        if extra := end % self.layout.size:
+            raise InputError(
+                f"{self.file.name} ends with a partial record at offset {end - extra}: "
+                f"{extra} bytes of {self.layout.size}"
+            )
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        name, size = self.file.name, self.layout.size
+        stop = TO_THE_END if is_compressed(name) else self.stop
+        step = BLOCK_SIZE + -BLOCK_SIZE % size
+        mapper.block_offset, read_before = self.start, mapper.pairs
+        with self.file.open() as file:
+            file.seek(self.start)
+            source = decompressed(name, file)
+            try:
+                while block := source.read(min(step, stop - mapper.block_offset)):
+                    self.check_whole(mapper.block_offset + len(block))
+                    mapper.feed_records(name, block, *self.layout)
+                    mapper.block_offset += len(block)
+                    advance(len(block))
+            except UserFault as fault:
+                offset = self.start + (mapper.pairs - read_before - 1) * size
+                fault.place = f"{name}, record {offset // size} at offset {offset}"
+                raise
