@@ -33,6 +33,10 @@ cdef inline Span span(const void* data, size_t size) noexcept nogil:
     return Span(<const uint8_t*>data, size)
 
 
+cdef inline Span after(Span bytes_, size_t start) noexcept nogil:
+    return Span(bytes_.data + start, bytes_.size - start)
+
+
 cdef inline Span span_of(bytes data) noexcept:
     return span(<const char*>data, len(data))
 

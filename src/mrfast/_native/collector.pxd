@@ -18,7 +18,7 @@ cdef enum:
 # themselves, with any long key or value in `contents`, and call `commit_pair()`.
 @cython.final
 cdef class Collector(Sink):
-    cdef KeyLayout layout
+    cdef readonly KeyLayout layout
     cdef Table table
     cdef object new_run
     cdef list runs

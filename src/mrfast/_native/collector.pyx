@@ -134,7 +134,7 @@ cdef class Collector(Sink):
             pair = &self.batch[self.next_sampled - self.flushed]
             key = key_bytes(&pair.key, self.contents.data)
             size = key.size + pair.size
-            key.size = min(self.layout.group_size(key), INDEXED_KEY_SIZE)
+            key.size = min(self.layout.cut_size(key), INDEXED_KEY_SIZE)
             self.sample.append((to_bytes(key), size))
             if <size_t>len(self.sample) == 2 * self.sample_size:
                 self.sample = [

@@ -9,7 +9,7 @@ cdef class Driver(Sink):
     cdef int arity
     cdef bint returns_value
     cdef readonly Sink out
-    cdef TaskContext task
+    cdef readonly TaskContext task
 
     cdef int invoke(self, key, value) except -1
     cdef int forward(self, result) except -1

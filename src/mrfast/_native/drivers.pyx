@@ -11,6 +11,7 @@ from .values cimport sum_ints
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
 
+from mrfast._native.sink import Handoff
 from mrfast.model.errors import StorageError, UserFault
 from mrfast.model.shapes import not_a_pair
 
@@ -34,6 +35,12 @@ cdef class Driver(Sink):
         self.returns_value = call.returns_value
         self.out = out
         self.task = task
+
+    def begin(self):
+        """Called before any input."""
+
+    def end(self):
+        """Called after all of it."""
 
     def run_hook(self):
         self.put(None, None)
@@ -100,6 +107,10 @@ cdef inline bint is_iterator(result) except -1:
 
 
 cdef class Mapper(Driver):
+    def inlet(self):
+        """Where the function before this one, in the same task, sends its pairs."""
+        return self.out if self.function is None else Handoff(self)
+
     cpdef feed_lines(self, path, bytes block):
         """Call the mapper on each line. A UnicodeDecodeError is about the next line."""
         cdef Reader text = reader_of(span_of(block))

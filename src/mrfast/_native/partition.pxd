@@ -4,6 +4,8 @@
 #
 # With its number in front, a partition is a range of keys like any other.
 
+from libc.stdint cimport uint8_t
+
 from .bits cimport Span
 from .buffer cimport Buffer
 
@@ -20,5 +22,12 @@ cdef class KeyLayout:
     cdef int add_group(self, Buffer out, key) except -1
     cdef int add_order(self, Buffer out, value) except -1
     cdef Py_ssize_t group_size(self, Span shuffle_key) except -1
+    cdef Py_ssize_t cut_size(self, Span shuffle_key) except -1
     cdef object decode(self, Span group)
     cdef Py_ssize_t choose_partition(self, key, Span encoded) except -1
+
+
+cdef inline void write_partition(KeyLayout layout, uint8_t* target, size_t partition) noexcept:
+    cdef size_t i
+    for i in range(layout.prefix_size):
+        target[i] = partition >> 8 * (layout.prefix_size - 1 - i)

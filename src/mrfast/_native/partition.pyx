@@ -1,7 +1,5 @@
 """Hash partitioning, and the layout of a shuffle key."""
 
-from libc.stdint cimport uint64_t
-
 from .bits cimport Reader, reader_of, take, xxh3
 from .keys cimport DELIMITED, END, OPEN, ORDER_ONLY, decode_key, encode_key
 
@@ -24,15 +22,13 @@ cdef class KeyLayout:
         return partition.to_bytes(self.prefix_size, "big")
 
     cdef int add_group(self, Buffer out, key) except -1:
-        cdef size_t start = out.size, i
-        cdef uint64_t partition
+        cdef size_t start = out.size
         out.reserve(self.prefix_size)
         out.size += self.prefix_size
         cdef bint lossy = encode_key(out, key, DELIMITED if self.sorts_values else OPEN)
         if self.prefix_size:
             partition = self.choose_partition(key, out.since(start + self.prefix_size))
-            for i in range(self.prefix_size):
-                out.data[start + i] = partition >> 8 * (self.prefix_size - 1 - i)
+            write_partition(self, out.data + start, partition)
         if self.sorts_values:
             out.add_byte(END)
         return lossy
@@ -52,6 +48,10 @@ cdef class KeyLayout:
         take(&reader, self.prefix_size)
         decode_key(&reader, DELIMITED)
         return take(&reader, 1) + 1 - shuffle_key.data
+
+    cdef Py_ssize_t cut_size(self, Span shuffle_key) except -1:
+        """How much of a shuffle key can begin a reduce task without parting a group."""
+        return self.group_size(shuffle_key)
 
     cdef object decode(self, Span group):
         cdef Reader reader = reader_of(group)

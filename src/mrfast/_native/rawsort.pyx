@@ -9,7 +9,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint64_t
 
 from .bits cimport (
-    Reader, Span, compare, load64, prefetch, read_varint, reader_of, span, span_of, take,
+    Reader, Span, after, compare, load64, prefetch, read_varint, reader_of, span, span_of, take,
 )
 from .buffer cimport Buffer
 from .byteout cimport ByteWriter, end_records
@@ -19,7 +19,7 @@ from .groups cimport Groups
 from .lines cimport next_raw_line
 from .mapping cimport Mapping
 from .runfile cimport Segment
-from .sortkeys cimport BLANKS, KeyField, add_field, find_field
+from .sortkeys cimport BLANKS, KeyField, add_field, find_field, pack_fields
 from .table cimport Staged
 from .values cimport BYTES, PLACE, REPEAT
 
@@ -89,14 +89,10 @@ cdef class LineSortMapper(SortMapper):
     cdef int separator
 
     def __init__(self, call, out, task):
-        cdef KeyField field
         SortMapper.__init__(self, call, out, task)
         order = call.function.order
         self.separator = BLANKS if order.separator is None else order.separator
-        self.fields = Buffer()
-        for described in order.fields:
-            field = described._asdict()
-            self.fields.add(&field, sizeof(KeyField))
+        self.fields = pack_fields(order.fields)
 
     cpdef feed_lines(self, path, bytes block):
         cdef Reader text = reader_of(span_of(block))
@@ -126,6 +122,7 @@ cdef class RecordCopier(Reducer):
 
     cdef ByteWriter writer
     cdef bint key_leads, unique, ends_lines
+    cdef size_t prefix_size
     cdef Buffer last_key
     cdef object held_input
     cdef Buffer files  # a Span for each held file
@@ -149,6 +146,7 @@ cdef class RecordCopier(Reducer):
 
     def feed(self, Groups groups not None):
         cdef const Segment* segment
+        self.prefix_size = groups.layout.prefix_size
         for _ in range(SEGMENTS_PER_TURN):
             segment = groups.merge.head()
             if segment == NULL:
@@ -173,6 +171,7 @@ cdef class RecordCopier(Reducer):
         cdef Reader values = reader_of(segment.values)
         cdef uint64_t times, size
         cdef Span rest
+        cdef Span key = after(segment.key, self.prefix_size)
         while values.at < values.end:
             times = 1
             if values.at[0] == REPEAT:
@@ -187,7 +186,7 @@ cdef class RecordCopier(Reducer):
                 self.drain()
                 for _ in range(1 if self.unique else times):
                     if self.key_leads:
-                        self.writer.pending.add(segment.key.data, segment.key.size)
+                        self.writer.pending.add(key.data, key.size)
                     self.write(rest)
             if self.unique:
                 break

@@ -3,7 +3,7 @@ cimport cython
 
 # Where pairs go. `put` captures a pair at once, so the caller may change its objects afterwards.
 cdef class Sink:
-    cdef readonly unsigned long long pairs  # how many were put
+    cdef public unsigned long long pairs  # how many were put
 
     cdef int put(self, key, value) except -1
 
@@ -13,5 +13,6 @@ cdef class Sink:
 cdef class TaskContext:
     cdef Sink sink  # of the function that is running
     cdef readonly dict counters
+    cdef readonly object surroundings
     cdef object swallowed  # an error from `emit`, which user code may have caught
     cdef object outer

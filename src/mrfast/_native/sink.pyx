@@ -63,7 +63,8 @@ cdef class Handoff(Sink):
 
 @cython.final
 cdef class TaskContext:
-    def __init__(self):
+    def __init__(self, surroundings=None):
+        self.surroundings = surroundings
         self.counters = {}
 
     def __enter__(self):

@@ -24,6 +24,7 @@ cdef enum:
     BLANKS = -1  # as a separator: a field is some blanks and then what is not blank
 
 
+cdef Buffer pack_fields(fields)
 cdef Span find_field(Span line, const KeyField* field, int separator) noexcept nogil
 cdef int add_field(Buffer out, Span text, const KeyField* field, bint is_last) except -1
 

@@ -12,6 +12,16 @@ cdef enum:
     POSITIVE = 3
 
 
+cdef Buffer pack_fields(fields):
+    """The structs for some apps.keyfields.KeyField, side by side."""
+    cdef Buffer packed = Buffer()
+    cdef KeyField field
+    for described in fields:
+        field = described._asdict()
+        packed.add(&field, sizeof(KeyField))
+    return packed
+
+
 cdef Span find_field(Span line, const KeyField* field, int separator) noexcept nogil:
     cdef const uint8_t* end = line.data + line.size
     cdef const uint8_t* start = skip_fields(line.data, end, field.start_field, separator)

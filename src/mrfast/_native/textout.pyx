@@ -2,11 +2,12 @@
 
 cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from .bits cimport Span, span_of, to_bytes
 from .buffer cimport Buffer
 from .byteout cimport ByteWriter, end_records
+from .numbers cimport add_decimal
 from .strings cimport ascii_span, is_ascii
 
 # PostgreSQL's text format: the letter that follows a backslash, for the bytes that need one.
@@ -71,16 +72,3 @@ cdef int add_escaped(Buffer out, Span text) except -1:
         at += 1
     out.size = at - out.data
     return 0
-
-
-cdef int add_decimal(Buffer out, int64_t number) except -1:
-    cdef uint8_t[20] digits
-    cdef uint64_t rest = -<uint64_t>number if number < 0 else <uint64_t>number
-    cdef size_t start = sizeof(digits)
-    if number < 0:
-        out.add_byte(c"-")
-    while rest or start == sizeof(digits):
-        start -= 1
-        digits[start] = c"0" + rest % 10
-        rest //= 10
-    return out.add(digits + start, sizeof(digits) - start)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from mrfast.coordinator.execute import Destination, Outcome, execute
+from mrfast.coordinator.commit import Destination
+from mrfast.coordinator.execute import Outcome, execute
 from mrfast.formats.source import Source
 from mrfast.formats.text import text
 from mrfast.model.errors import UsageError

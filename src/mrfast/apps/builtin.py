@@ -1,4 +1,4 @@
-"""What the built-in jobs' native mappers and reducers have in common."""
+"""What native mappers and reducers, of the built-in jobs and the front ends, have in common."""
 
 from typing import ClassVar
 

@@ -11,7 +11,7 @@ from mrfast.api.submit import Destination, submit
 from mrfast.coordinator.execute import Outcome
 from mrfast.formats.records import RecordLayout
 from mrfast.model.errors import UsageError
-from mrfast.model.settings import FORMATS, RUN_COMPRESSIONS, Settings
+from mrfast.model.settings import COMPRESSIONS, FORMATS, RUN_COMPRESSIONS, Settings
 from mrfast.model.step import Step
 
 
@@ -39,6 +39,7 @@ def record_layout(arguments: argparse.Namespace) -> RecordLayout:
 def add_text_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of the input (default: utf-8)")
     parser.add_argument("--format", choices=FORMATS, help="of the output (default: text)")
+    parser.add_argument("--compression", choices=COMPRESSIONS, help="of the output (default: no)")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +50,12 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--split-size", metavar="SIZE", help="input for each map task (default: chosen)")
     add("--attempts", metavar="N", type=int, help="for each task (default: 4)")
     add("--compress-runs", choices=RUN_COMPRESSIONS, help="to save scratch (default: no)")
-    add("--overwrite", action="store_true", help="replace the output once the new one is whole")
+    add(
+        "--overwrite",
+        action="store_true",
+        default=None,
+        help="replace the output once the new one is whole",
+    )
 
 
 @cache
@@ -76,6 +82,10 @@ def run_steps(
         arguments.output, stdout if arguments.output is None else None, spared=spared
     )
     outcome = submit(steps, inputs, destination, given_settings(arguments))
+    print_counters(outcome)
+    return outcome
+
+
+def print_counters(outcome: Outcome) -> None:
     for name, total in outcome.counters.items():
         print(f"{name}: {total}", file=sys.stderr)
-    return outcome

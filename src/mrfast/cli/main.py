@@ -15,6 +15,8 @@ COMMANDS = {
     "wordcount": "count the words that whitespace separates",
     "grep": "select the lines that match a pattern, in input order",
     "sort": "sort lines as LC_ALL=C sort -s does",
+    "mrjob": "run an mrjob script; it stands where python stood",
+    "streaming": "run a Hadoop Streaming job; it takes hadoop-streaming.jar's arguments",
     "teragen": "write Sort Benchmark records, as gensort does",
     "terasort": "sort fixed-width records by key",
     "teravalidate": "check that fixed-width records are sorted, as valsort does",

@@ -5,21 +5,33 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from mrfast._native import system
 from mrfast._native.newfile import NewFile, sync
 from mrfast.coordinator.scratch import PrivateFolder, random_name, remove_tree
 from mrfast.formats.paths import UNFINISHED
-from mrfast.model.errors import JobError, UsageError, writing_to
-from mrfast.model.settings import Settings
+from mrfast.model.errors import JobError, OutputExists, UsageError, writing_to
+from mrfast.model.settings import COMPRESSIONS, Settings
 from mrfast.model.tasks import PartInfo
+
+
+class Destination(NamedTuple):
+    folder: str | None = None
+    stream: BinaryIO | None = None
+    keep_pairs: bool = False
+    spared: tuple[str, ...] = ()  # besides the input, what the folder may not replace
+    durable: bool = True
+    lists_parts: bool = True  # or else _SUCCESS is empty, as Hadoop's is
+    keeps_empty_parts: bool = True
 
 
 class FolderOutput:
     """Attempts write beside the target, on its filesystem, so that one rename publishes it."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, destination: Destination, settings: Settings) -> None:
+        self._destination = destination
+        name = destination.folder
         if not name or "://" in name:
             raise UsageError(f"the output must be a local folder, not {name!r}")
         self._name = name
@@ -47,24 +59,31 @@ class FolderOutput:
         self._staging = PrivateFolder(home, UNFINISHED)
         return self._staging
 
-    def publish(self, parts: Sequence[PartInfo]) -> None:
+    def publish(self, parts: Sequence[PartInfo], side_folders: Sequence[str]) -> None:
         whole = os.path.join(self._staging.path, "output")
         digits = max(5, len(str(len(parts) - 1)))
+        suffix = COMPRESSIONS.get(self._settings.compression or "", "")
         listing = []
         with writing_to(self._parent):
             os.mkdir(whole)
+            for folder in side_folders:
+                shutil.copytree(folder, whole, copy_function=os.rename, dirs_exist_ok=True)
             for number, part in enumerate(parts):
-                name = f"part-{number:0{digits}}"
+                if not (part.records or self._destination.keeps_empty_parts):
+                    continue
+                name = f"part-{number:0{digits}}{suffix}"
                 os.rename(part.path, os.path.join(whole, name))
                 listing.append({"name": name, "bytes": part.size, "records": part.records})
             with NewFile(os.path.join(whole, "_SUCCESS")) as marker:
                 manifest = {"format": self._settings.format, "parts": listing}
-                marker.write(json.dumps(manifest).encode() + b"\n")
-            for name in [*os.listdir(whole), ""]:
+                if self._destination.lists_parts:
+                    marker.write(json.dumps(manifest).encode() + b"\n")
+            for name in [*os.listdir(whole), ""] if self._destination.durable else []:
                 sync(os.path.join(whole, name))
             os.makedirs(self._parent, exist_ok=True)
             self._move_into_place(whole)
-            sync(self._parent)
+            if self._destination.durable:
+                sync(self._parent)
 
     def _move_into_place(self, whole: str) -> None:
         self._check_target()
@@ -94,7 +113,7 @@ class FolderOutput:
         if not os.path.isdir(self._target):
             raise UsageError(f"the output {self._name} exists and is not a folder")
         if not self._settings.overwrite:
-            raise UsageError(
+            raise OutputExists(
                 f"the output {self._name} already exists; choose another, or set overwrite"
             )
         if os.path.ismount(self._target):

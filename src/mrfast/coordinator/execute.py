@@ -4,9 +4,9 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from mrfast.coordinator.commit import FolderOutput, copy_parts
+from mrfast.coordinator.commit import Destination, FolderOutput, copy_parts
 from mrfast.coordinator.loop import Coordinator, Watcher
 from mrfast.coordinator.scratch import PrivateFolder
 from mrfast.executors.base import Executor
@@ -18,13 +18,6 @@ from mrfast.model.report import Report
 from mrfast.model.settings import Settings
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import JobSpec, PairsInfo
-
-
-class Destination(NamedTuple):
-    folder: str | None = None
-    stream: BinaryIO | None = None
-    keep_pairs: bool = False
-    spared: tuple[str, ...] = ()  # besides the input, what the folder may not replace
 
 
 class Outcome(NamedTuple):
@@ -43,11 +36,11 @@ def execute(
     watching: AbstractContextManager[Watcher | None],
 ) -> Outcome:
     began = time.monotonic()
-    folder = None if destination.folder is None else FolderOutput(destination.folder, settings)
+    folder = None if destination.folder is None else FolderOutput(destination, settings)
     executor: Executor = ProcessPool(settings.workers) if settings.workers else InlineExecutor()
     # Last to close, so that it guards the folders for as long as they exist.
     with closing(executor), ExitStack() as unless_kept, ExitStack() as always:
-        scratch = unless_kept.enter_context(closing(PrivateFolder(settings.scratch, "mrfast-")))
+        scratch = unless_kept.enter_context(PrivateFolder(settings.scratch, "mrfast-"))
         executor.guard(scratch.path)
         definitions: Definitions = {}
         check_path = folder.check_input if folder else lambda _: None
@@ -57,7 +50,7 @@ def execute(
         pieces = [piece for source in sources for piece in source.pieces(intake)]
         parts_folder = scratch.path if destination.stream else None
         if folder:
-            parts_folder = always.enter_context(closing(folder.open_staging())).path
+            parts_folder = always.enter_context(folder.open_staging()).path
             executor.guard(parts_folder)
         always.callback(executor.stop_workers)
 
@@ -65,10 +58,11 @@ def execute(
             scratch=scratch.path,
             memory=settings.memory // max(settings.workers, 1),
             parts_folder=parts_folder,
-            durable=folder is not None,
+            durable=folder is not None and destination.durable,
             format=settings.format,
             keep_pairs=destination.keep_pairs,
             compress_runs=settings.compress_runs,
+            compression=settings.compression,
         )
         executor.load(spec, stages, definitions, sum(piece.weight for piece in pieces))
         with watching as watcher:
@@ -79,7 +73,7 @@ def execute(
         parts = [output.part for output in outputs if output.part]
         pairs = [output.pairs for output in outputs if output.pairs]
         if folder:
-            folder.publish(parts)
+            folder.publish(parts, coordinator.tally.side_folders)
         elif destination.stream:
             copy_parts(parts, destination.stream)
         if destination.keep_pairs:

@@ -137,5 +137,5 @@ def _final_error(abort: Abort, stage: str, work: MapWork | ReduceWork) -> JobErr
     error = JobError(
         f"{stage} task {abort.attempt.task}{split} gave up after {attempts}: {abort.error}"
     )
-    error.__cause__ = abort.error.__cause__
+    error.__cause__, error.pickled_cause = abort.error.__cause__, abort.error.pickled_cause
     return error

@@ -12,7 +12,7 @@ from itertools import pairwise
 from mrfast.formats.source import SMALLEST_SPLIT
 from mrfast.model.settings import Settings
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import MapWork, Piece, ReduceWork, TaskOutput
+from mrfast.model.tasks import MapWork, OwnTask, Piece, ReduceWork, TaskOutput
 from mrfast.worker.shuffle import key_layout
 
 # A lost task should cost seconds, and native mappers read several times as fast as Python ones.
@@ -41,7 +41,7 @@ class Planner:
         weight = 0
         for whole in pieces:
             for piece in whole.cut(split):
-                if weight >= split:
+                if tasks[-1] and (weight >= split or isinstance(piece, OwnTask)):
                     tasks.append([])
                     weight = 0
                 tasks[-1].append(piece)

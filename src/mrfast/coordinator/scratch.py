@@ -7,6 +7,7 @@ import re
 import shutil
 import weakref
 from itertools import count
+from typing import Self
 
 from mrfast.model.errors import writing_to
 
@@ -48,6 +49,12 @@ class PrivateFolder:
 
     def close(self) -> None:
         self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def closed(self) -> bool:

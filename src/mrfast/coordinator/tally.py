@@ -10,11 +10,13 @@ class Tally:
     def __init__(self) -> None:
         self.counters: dict[str, int] = {}
         self.report = Report()
+        self.side_folders: list[str] = []
 
     def add_stage(self, stage: StageReport, outputs: Sequence[TaskOutput]) -> None:
         self.report.stages.append(stage)
         for output in outputs:
             stage.records += output.records
+            self.side_folders += filter(None, [output.side_folder])
             stage.shuffled_bytes += sum(run.size for run in output.runs)
             for name, amount in output.counters.items():
                 self.counters[name] = self.counters.get(name, 0) + amount

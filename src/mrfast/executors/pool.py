@@ -2,7 +2,6 @@
 
 import contextlib
 import select
-import signal
 import socket
 import time
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from mrfast.executors.launch import take_launch
 from mrfast.executors.shipment import pack
 from mrfast.model.errors import JobError
 from mrfast.model.pickling import Definitions
+from mrfast.model.signals import describe_exit
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import (
     Attempt,
@@ -134,7 +134,7 @@ class ProcessPool:
                 case Forked(worker, pid):
                     self._processes[worker].pid = pid
                 case Exited(worker, status):
-                    self._bury(worker, _describe_exit(status))
+                    self._bury(worker, f"its worker {describe_exit(status)}")
                 case StopWorkers():
                     self._stopping = False
         if self._control.ended:
@@ -164,11 +164,3 @@ class ProcessPool:
     def _check_starts(self) -> None:
         if self._fruitless_starts > self._patience:
             raise JobError("workers keep dying before they begin a task; see their errors above")
-
-
-def _describe_exit(status: int) -> str:
-    if status >= 0:
-        return f"its worker exited with status {status}"
-    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
-    hint = ", as the kernel does when memory runs out" if -status == signal.SIGKILL else ""
-    return f"its worker was killed by {name}{hint}"

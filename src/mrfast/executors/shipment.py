@@ -50,6 +50,9 @@ class Shipment(NamedTuple):
         restore(self.helper_state)
         stages, definitions = Unpickler(self.pickled).load()
         define(definitions)
+        for definition in definitions.values():
+            if definition.__module__ == "__main__":  # so that the job's own pickles find it
+                setattr(sys.modules["__main__"], definition.__qualname__, definition)
         return stages, definitions
 
 

@@ -19,7 +19,7 @@ from mrfast.executors.modules import (
     home_of,
 )
 from mrfast.executors.shipment import Shipment, SortedSet, Unpickler
-from mrfast.model.errors import UsageError
+from mrfast.model.errors import Unshippable
 from mrfast.model.pickling import Definitions, is_installed, token_for
 from mrfast.model.stage import Stage
 
@@ -46,7 +46,7 @@ def ship(stages: list[Stage], definitions: Definitions) -> Shipment:
         try:
             pickler = _dump(stages, definitions, defining, by_value)
         except Exception as error:
-            raise UsageError(
+            raise Unshippable(
                 f"cannot send the job's functions to the workers: {error}. Create files, locks "
                 "and connections in map_init or reduce_init, or set workers=0"
             ) from error

@@ -1,4 +1,4 @@
-"""Reads compressed files, chosen by suffix.
+"""Reads compressed files, chosen by suffix, and makes compressors for output.
 
 The libraries' own readers take a damaged later member for trailing garbage and stop silently, so
 the loop over members is ours.
@@ -33,16 +33,41 @@ def _xz() -> Any:
     return lzma.LZMADecompressor()
 
 
+def _deflate() -> Any:
+    from isal import igzip_lib
+
+    return igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_ZLIB)
+
+
 def _zstd() -> Any:
+    return _zstd_module().ZstdDecompressor()
+
+
+def _zstd_module() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
-    return zstd.ZstdDecompressor()
+    return zstd
 
 
 _DECOMPRESSORS = {".gz": _gzip, ".bz2": _bzip2, ".xz": _xz, ".zst": _zstd, ".zstd": _zstd}
+_DECOMPRESSORS[".deflate"] = _deflate
+
+
+def new_compressor(name: str) -> Any:
+    """An object with `compress` and `flush`."""
+    import bz2
+    import lzma
+
+    from isal import isal_zlib
+
+    if name in ("gzip", "deflate"):
+        return isal_zlib.compressobj(wbits=31 if name == "gzip" else 15)
+    if name == "zstd":
+        return _zstd_module().ZstdCompressor()
+    return bz2.BZ2Compressor() if name == "bzip2" else lzma.LZMACompressor()
 
 
 def is_compressed(name: str) -> bool:

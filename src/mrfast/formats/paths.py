@@ -113,12 +113,29 @@ def _list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
                     continue
                 real_paths.add(real_path)
             first_names.setdefault(identity, name)
-            path = name
-            if name == STDIN or not stat.S_ISREG(status.st_mode) or name.startswith(NOT_SHARED):
-                path = _spool(name, intake.new_path())
-                status = os.stat(path)
-            files.append(InputFile(name, os.path.abspath(path), status.st_size, status.st_mtime_ns))
+            files.append(_input_file(name, status, intake))
     return files
+
+
+def named_file(name: str, intake: Intake) -> InputFile:
+    """One file, for a front end that lists its inputs by rules of its own."""
+    intake.check_path(name)
+    with _reading(name):
+        return _input_file(name, os.stat(name), intake)
+
+
+def spooled_file(name: str, source: BinaryIO, intake: Intake) -> InputFile:
+    with _reading(name), NewFile(intake.new_path()) as copy:
+        while data := source.read(1 << 20):
+            copy.write(data)
+    return InputFile(name, copy.path, copy.size, os.stat(copy.path).st_mtime_ns)
+
+
+def _input_file(name: str, status: os.stat_result, intake: Intake) -> InputFile:
+    if name != STDIN and stat.S_ISREG(status.st_mode) and not name.startswith(NOT_SHARED):
+        return InputFile(name, os.path.abspath(name), status.st_size, status.st_mtime_ns)
+    with _reading(name), open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as source:
+        return spooled_file(name, source, intake)
 
 
 def _walk(
@@ -161,14 +178,3 @@ def _is_hidden(path: str) -> bool:
     if name.startswith("_") and name not in ("_SUCCESS", "__pycache__"):
         warn(f"skipping {path}, since its name begins with _; name it to have it read")
     return name.startswith(HIDDEN)
-
-
-def _spool(name: str, path: str) -> str:
-    with (
-        _reading(name),
-        open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as source,
-        NewFile(path) as copy,
-    ):
-        while data := source.read(1 << 20):
-            copy.write(data)
-    return path

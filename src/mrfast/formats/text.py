@@ -117,7 +117,7 @@ class Lines(NamedTuple):
                         mapper.block_offset += len(block)
                         advance(len(block))
             except UserFault as fault:
-                fault.place = place(0)
+                fault.place = fault.place or place(0)
                 raise
             except UnicodeError as error:
                 raise _undecodable(place(1), self.encoding or "", error) from None

@@ -19,10 +19,19 @@ class UsageError(Error, ValueError):
     __module__ = "mrfast"
 
 
+class OutputExists(UsageError):
+    pass
+
+
+class Unshippable(UsageError):
+    """The job's functions cannot be sent to another process."""
+
+
 class JobError(Error):
     """The job failed, and left no output."""
 
     __module__ = "mrfast"
+    pickled_cause: bytes | None = None  # the exception in user code, if it could be pickled
 
 
 class InputError(JobError):

@@ -9,6 +9,8 @@ from mrfast.model.errors import UsageError
 from mrfast.model.machine import default_scratch, is_in_memory, usable_cores, usable_memory
 
 FORMATS = ("text", "raw")
+# With the suffix that each gives a part.
+COMPRESSIONS = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "deflate": ".deflate"}
 RUN_COMPRESSIONS = ("lz4", "zstd")
 # Fewer workers than cores, rather than interpreters that leave no memory for data.
 MEMORY_PER_DEFAULT_WORKER = 128 << 20
@@ -24,6 +26,7 @@ class Settings(NamedTuple):
     attempts: int
     encoding: str
     compress_runs: str | None
+    compression: str | None
 
 
 def read_settings(given: dict[str, Any]) -> Settings:
@@ -50,6 +53,7 @@ def read_settings(given: dict[str, Any]) -> Settings:
         attempts=_whole_number("attempts", given.get("attempts", 4), lowest=1),
         encoding=check_encoding(given.get("encoding", "utf-8")),
         compress_runs=_choice("compress_runs", given.get("compress_runs"), RUN_COMPRESSIONS),
+        compression=_choice("compression", given.get("compression"), tuple(COMPRESSIONS)),
     )
 
 

@@ -16,6 +16,8 @@ _PARAMETERS = {
     "partitioner": ("key", "partitions"),
 }
 
+_NEEDS_NO_SHIPPING = ("builtins", "mrfast.apps.", "mrfast.compat.streaming.")
+
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 300
 _short.maxlist = _short.maxtuple = _short.maxdict = 12
@@ -35,9 +37,14 @@ class Call(NamedTuple):
         return getattr(self.function, "native_driver", None)
 
     @property
+    def keeps_state(self) -> bool:
+        """Whether a front end's function acts as if it had hooks."""
+        return getattr(self.function, "keeps_state", False) is True
+
+    @property
     def is_users(self) -> bool:
         module = getattr(self.function, "__module__", None) or ""
-        return self.function is not None and not module.startswith(("builtins", "mrfast.apps."))
+        return self.function is not None and not module.startswith(_NEEDS_NO_SHIPPING)
 
     @property
     def name(self) -> str:

@@ -26,7 +26,8 @@ class Stage(NamedTuple):
 
     @property
     def has_hooks(self) -> bool:
-        return any(side and (side.init or side.final) for side in (self.reduce, *self.maps))
+        hooked = any(side and (side.init or side.final) for side in (self.reduce, *self.maps))
+        return hooked or any(call.keeps_state for call in self.calls())
 
     @property
     def sees_boundaries(self) -> bool:

@@ -23,6 +23,29 @@ class Piece(Protocol):
         """Give the mapper each record, and tell `advance` of the weight that has been done."""
 
 
+class OwnTask(NamedTuple):
+    """A piece that its source has already cut, and that shares its task with no other."""
+
+    piece: Piece
+
+    def __str__(self) -> str:
+        return str(self.piece)
+
+    @property
+    def weight(self) -> int:
+        return max(self.piece.weight, 1)
+
+    @property
+    def grain(self) -> int:
+        return 1
+
+    def cut(self, weight: int) -> Iterator["OwnTask"]:
+        yield self
+
+    def feed(self, mapper: Any, advance: Callable[[int], None]) -> None:
+        self.piece.feed(mapper, advance)
+
+
 class RunInfo(NamedTuple):
     path: str
     size: int
@@ -83,6 +106,7 @@ class JobSpec(NamedTuple):
     format: str
     keep_pairs: bool
     compress_runs: str | None
+    compression: str | None  # of the parts
 
 
 class Flow(NamedTuple):
@@ -99,6 +123,7 @@ class TaskOutput(NamedTuple):
     sample: tuple[tuple[bytes, int], ...] = ()  # of (shuffle key, size of the pair)
     part: PartInfo | None = None
     pairs: PairsInfo | None = None
+    side_folder: str | None = None  # holds files to publish beside the parts
     counters: dict[str, int] = {}  # noqa: RUF012
     flows: tuple[Flow, ...] = ()
     spent: tuple[tuple[str, int, int], ...] = ()  # (path, offset, size) that only this task reads

@@ -1,10 +1,12 @@
 """Turns an exception in a task into the error that the user reads."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from itertools import islice
 
 from mrfast.model.errors import BadPair, JobError, UserFault
+from mrfast.model.pickling import dump_value
 from mrfast.model.shapes import brief
 
 _OUR_FILES = (
@@ -30,9 +32,13 @@ def explain(error: BaseException) -> JobError:
         lines += [f"  key: {brief(error.key)}", f"  value: {brief(error.value)}"]
     elif isinstance(error.value, Sequence):
         lines += [f"  key: {brief(error.key)}", f"  values: {_first_values(error.value)}"]
+    elif error.key is not None:
+        lines.append(f"  key: {brief(error.key)}")
     if isinstance(cause, TypeError) and error.call.arity == 2 and "Values" in str(cause):
         lines.append(f"  called as {error.call.spelled}; mrfast.fold adapts a binary function")
     explained = JobError("\n".join([*lines, format_traceback(cause)]))
+    with contextlib.suppress(Exception):
+        explained.pickled_cause = dump_value(cause)
     explained.__cause__ = cause  # reaches the caller only with workers=0, for a post-mortem
     return explained
 

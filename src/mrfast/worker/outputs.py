@@ -2,14 +2,13 @@
 
 from contextlib import ExitStack
 
-from mrfast._native.byteout import ByteWriter
 from mrfast._native.collector import Collector
 from mrfast._native.newfile import NewFile
 from mrfast._native.pairfile import PairWriter
 from mrfast._native.sink import Sink, Tee
-from mrfast.formats.writers import new_writer
+from mrfast.formats.writers import PartWriter
 from mrfast.model.step import ReduceSide
-from mrfast.model.tasks import Attempt, JobSpec, PairsInfo, PartInfo, TaskOutput
+from mrfast.model.tasks import Attempt, JobSpec, PairsInfo, TaskOutput
 from mrfast.worker.shuffle import key_layout
 from mrfast.worker.workspace import Workspace, part_path
 
@@ -33,25 +32,21 @@ class FinalOutput:
     def __init__(
         self, spec: JobSpec, attempt: Attempt, workspace: Workspace, files: ExitStack
     ) -> None:
-        self._part: tuple[NewFile, ByteWriter] | None = None
+        self._part: PartWriter | None = None
         self._pairs: PairWriter | None = None
         sinks: list[Sink] = []
         if path := part_path(spec, attempt.id):
             file = files.enter_context(NewFile(path, durable=spec.durable))
-            self._part = file, new_writer(spec.format, file.write)
-            sinks.append(self._part[1])
+            self._part = PartWriter(file, spec.format, spec.compression)
+            sinks.append(self._part.sink)
         if spec.keep_pairs:
             self._pairs = PairWriter(files.enter_context(workspace.new_run()))
             sinks.append(self._pairs)
         self.sink = Tee(*sinks) if len(sinks) == 2 else sinks[0]
 
     def finish(self) -> TaskOutput:
-        part = pairs = None
-        if self._part:
-            file, writer = self._part
-            writer.finish()
-            file.finish()
-            part = PartInfo(file.path, file.size, writer.pairs)
+        part = self._part.finish() if self._part else None
+        pairs = None
         if self._pairs:
             pairs = PairsInfo(self._pairs.finish(), self._pairs.size)
         return TaskOutput(self.sink.pairs, part=part, pairs=pairs)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from mrfast._native.collector import Collector
 from mrfast._native.drivers import Driver, Mapper, Reducer
 from mrfast._native.partition import KeyLayout
-from mrfast._native.sink import Handoff, Sink, TaskContext
+from mrfast._native.sink import Sink, TaskContext
 from mrfast.model.shapes import Call
 from mrfast.model.stage import Stage
 from mrfast.model.step import MapSide, ReduceSide
 from mrfast.model.tasks import Flow, MapWork, ReduceWork
-from mrfast.worker.shuffle import key_layout, reduce_runs
+from mrfast.worker.shuffle import key_layout, own_layout, reduce_runs
 from mrfast.worker.workspace import Workspace
 
 
@@ -34,11 +34,12 @@ class Pipeline:
         for side in reversed(stage.maps):
             mapper = self._new_mapper(side, out)
             self._maps.insert(0, (side, mapper, out))
-            out = mapper.out if side.mapper.function is None else Handoff(mapper)
+            out = mapper.inlet() if stage.reduce or len(self._maps) < len(stage.maps) else out
         self._entrance = out
 
     def run(self, work: MapWork | ReduceWork) -> None:
         for side, mapper, _ in reversed(self._maps):
+            mapper.begin()
             self._run_hook(side.init, mapper.out)
         if isinstance(work, MapWork):
             self._read(work, self._maps[0][1])
@@ -47,13 +48,14 @@ class Pipeline:
             self._reduce(work, self._stage.reduce)
         for side, mapper, out in self._maps:
             self._run_hook(side.final, mapper.out)
-            self._note_flow(mapper)
+            self._end(mapper)
             if side.combiner:
                 self._combine(side.combiner, mapper.out, out)
 
     def _new_mapper(self, side: MapSide, out: Sink) -> Mapper:
         if side.combiner:
-            out = Collector(KeyLayout(), self._workspace.memory.collector, self._workspace.new_run)
+            layout = own_layout(side.combiner) or KeyLayout()
+            out = Collector(layout, self._workspace.memory.collector, self._workspace.new_run)
         driver: type[Mapper] = side.mapper.driver or Mapper
         return driver(side.mapper, out, self._context)
 
@@ -70,23 +72,26 @@ class Pipeline:
 
     def _reduce(self, work: ReduceWork, side: ReduceSide) -> None:
         reducer = (side.reducer.driver or Reducer)(side.reducer, self._entrance, self._context)
+        reducer.begin()
         self._run_hook(side.init, reducer.out)
         self.spent = reduce_runs(work, key_layout(side), reducer, self._workspace, self._report)
         self._run_hook(side.final, reducer.out)
-        self._note_flow(reducer)
+        self._end(reducer)
 
     def _combine(self, combiner: Call, collected: Sink, out: Sink) -> None:
         assert isinstance(collected, Collector)
         work = ReduceWork(tuple(collected.finish()[0]), b"", None)
-        reducer = Reducer(combiner, out, self._context)
-        reduce_runs(work, KeyLayout(), reducer, self._workspace, lambda _: self._report(1.0))
-        self._note_flow(reducer)
+        reducer = (combiner.driver or Reducer)(combiner, out, self._context)
+        reducer.begin()
+        reduce_runs(work, collected.layout, reducer, self._workspace, lambda _: self._report(1.0))
+        self._end(reducer)
 
     def _run_hook(self, hook: Call | None, out: Sink) -> None:
         if hook:
             Driver(hook, out, self._context).run_hook()
 
-    def _note_flow(self, driver: Driver) -> None:
+    def _end(self, driver: Driver) -> None:
+        driver.end()
         self.flows.append(
             Flow(f"{driver.call.title}, as {driver.call.spelled},", driver.pairs, driver.out.pairs)
         )

@@ -7,13 +7,21 @@ from mrfast._native.drivers import Reducer
 from mrfast._native.groups import Groups
 from mrfast._native.merge import Merge
 from mrfast._native.partition import KeyLayout
+from mrfast.model.shapes import Call
 from mrfast.model.step import ReduceSide
 from mrfast.model.tasks import ReduceWork, RunInfo
 from mrfast.worker.workspace import Workspace
 
 
 def key_layout(side: ReduceSide) -> KeyLayout:
-    return KeyLayout(side.partitions, side.partitioner, side.sort_values)
+    return own_layout(side.reducer) or KeyLayout(
+        side.partitions, side.partitioner, side.sort_values
+    )
+
+
+def own_layout(reducer: Call) -> KeyLayout | None:
+    """A front end with another order of keys brings its own."""
+    return reducer.function.key_layout() if hasattr(reducer.function, "key_layout") else None  # type: ignore[union-attr]
 
 
 def reduce_runs(

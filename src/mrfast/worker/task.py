@@ -1,5 +1,6 @@
 """One attempt, from its message to its outcome."""
 
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -9,7 +10,7 @@ from mrfast.model.tasks import Attempt, Failed, JobSpec, Succeeded, TaskOutput
 from mrfast.worker.failure import explain
 from mrfast.worker.outputs import FinalOutput, ShuffleOutput
 from mrfast.worker.pipeline import Pipeline
-from mrfast.worker.workspace import Memory, Workspace
+from mrfast.worker.workspace import Memory, Surroundings, Workspace, side_folder
 
 
 class TaskRunner:
@@ -31,7 +32,10 @@ class TaskRunner:
 
     def _run(self, stage: Stage, attempt: Attempt, report: Callable[[float], None]) -> TaskOutput:
         workspace = Workspace(self._spec, attempt.id, self._memory)
-        with ExitStack() as files, TaskContext() as context:
+        side = side_folder(self._spec, attempt.id)
+        files = ExitStack()
+        surroundings = Surroundings(attempt, workspace, side, files, lambda: None)
+        with files, TaskContext(surroundings) as context:
             output = (
                 ShuffleOutput(stage.shuffle, attempt, workspace)
                 if stage.shuffle
@@ -40,5 +44,8 @@ class TaskRunner:
             pipeline = Pipeline(stage, output.sink, workspace, context, report)
             pipeline.run(attempt.work)
             return output.finish()._replace(
-                counters=context.counters, flows=tuple(pipeline.flows), spent=tuple(pipeline.spent)
+                side_folder=side if side and os.path.isdir(side) else None,
+                counters=context.counters,
+                flows=tuple(pipeline.flows),
+                spent=tuple(pipeline.spent),
             )

@@ -1,12 +1,15 @@
 """An attempt's own folder and its share of memory."""
 
 import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import count
+from typing import NamedTuple
 
 from mrfast._native.runfile import RunWriter
 from mrfast._native.table import Allowance
 from mrfast.model.errors import writing_to
-from mrfast.model.tasks import AttemptId, JobSpec
+from mrfast.model.tasks import Attempt, AttemptId, JobSpec
 
 
 def attempt_folder(spec: JobSpec, attempt: AttemptId) -> str:
@@ -15,6 +18,10 @@ def attempt_folder(spec: JobSpec, attempt: AttemptId) -> str:
 
 def part_path(spec: JobSpec, attempt: AttemptId) -> str | None:
     return spec.parts_folder and os.path.join(spec.parts_folder, f"{attempt}.part")
+
+
+def side_folder(spec: JobSpec, attempt: AttemptId) -> str | None:
+    return spec.parts_folder and os.path.join(spec.parts_folder, f"{attempt}.side")
 
 
 class Memory:
@@ -43,3 +50,13 @@ class Workspace:
 
     def new_run(self) -> RunWriter:
         return RunWriter(self.new_path(), self._compression)
+
+
+class Surroundings(NamedTuple):
+    """What a front end's driver may use of its task."""
+
+    attempt: Attempt
+    workspace: Workspace
+    side_folder: str | None  # if it makes this folder, the files in it join the output
+    exits: ExitStack  # unwound however the task ends
+    show_life: Callable[[], None]

@@ -1,0 +1,187 @@
+"""The drivers and sinks of an mrjob task."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_DecodeLatin1, PyUnicode_DecodeUTF8
+
+from .bits cimport Reader, after, compare, reader_of, span, span_of, to_bytes
+from .byteout cimport end_records
+from .drivers cimport Driver, Reducer
+from .groups cimport Groups
+from .jsoncodec cimport add_json, encode_round_trip, parse_json
+from .lines cimport next_raw_line
+from .runfile cimport Segment
+from .values cimport decode_value, skip_value
+
+from itertools import chain
+
+from mrfast.model.errors import BadPair, UserFault
+from mrfast.model.shapes import brief
+
+
+@cython.final
+cdef class JsonLayout(LineLayout):
+    cdef Py_ssize_t cut_size(self, Span shuffle_key) except -1:
+        """1 and 1.0 are neighbours and one group, so no task begins at a decimal point."""
+        if shuffle_key.data[0] == c'"':
+            return shuffle_key.size
+        return len(to_bytes(shuffle_key).partition(b".")[0])
+
+    cdef object decode(self, Span group):
+        group = after(group, self.prefix_size)
+        if group.data[0] == c'"':
+            return parse_json(group)
+        if self.last_text is None or compare(group, span_of(self.last_text)):
+            self.last_text, self.last_key = to_bytes(group), parse_json(group)
+        return self.last_key
+
+
+@cython.final
+cdef class JsonPairs(Sink):
+    def __init__(self, Sink out not None):
+        self.text = Buffer()
+        if type(out) is Collector:
+            self.collector = out
+        else:
+            self.writer = out
+
+    cdef int put(self, key, value) except -1:
+        cdef Collector out = self.collector
+        cdef size_t start
+        self.pairs += 1
+        if out is None:
+            encode_round_trip(self.writer.pending, key)
+            encode_round_trip(self.writer.pending, value)
+            return end_records(self.writer, 1)
+        start = out.contents.size
+        if out.layout.plain:
+            add_json(out.contents, key)
+        else:
+            self.text.clear()
+            add_json(self.text, key)
+            (<LineLayout>out.layout).add_key(out.contents, self.text.since(0))
+        out.next_pair().key = out.take_key(start)
+        out.pairs += 1
+        if type(value) is int or type(value) is float:
+            return out.stage(None, False, value)
+        start = out.contents.size
+        encode_round_trip(out.contents, value)
+        out.next_pair().original_size = 0
+        out.take_value(start)
+        return out.commit_pair()
+
+
+@cython.final
+cdef class ProtocolWriter(ByteWriter):
+    """Pairs as lines. `encode` is a protocol's write method, or None for JSONProtocol's."""
+
+    cdef public object encode
+
+    cdef int put(self, key, value) except -1:
+        if self.encode is None:
+            add_json(self.pending, key)
+            self.pending.add_byte(c"\t")
+            add_json(self.pending, value)
+        else:
+            self.add(self.encode(key, value))
+        self.pending.add_byte(c"\n")
+        return end_records(self, 1)
+
+    cdef int add(self, data) except -1:
+        if type(data) is not bytes:
+            if not isinstance(data, (bytes, bytearray, memoryview)):
+                raise BadPair(f"a protocol must write bytes, not {brief(data)}")
+            data = bytes(data)
+        return self.pending.add(<const char*>data, len(data))
+
+    def put_text(self, data):
+        """What the job writes to its stdout itself."""
+        self.add(data)
+        if self.pending.size and self.pending.data[self.pending.size - 1] == c"\n":
+            end_records(self, 1)
+
+
+cdef inline int forward_pairs(Driver driver, result) except -1:
+    """A function of an mrjob gives something false, or an iterable of two-item iterables."""
+    if result:
+        for pair in result:
+            if type(pair) is tuple and len(<tuple>pair) == 2:
+                driver.out.put((<tuple>pair)[0], (<tuple>pair)[1])
+            else:
+                key, value = unpack(pair, driver.call)
+                driver.out.put(key, value)
+    return 0
+
+
+cdef tuple unpack(pair, call):
+    try:
+        key, value = pair
+    except (TypeError, ValueError) as error:
+        error.add_note(f"{call.title} gave {brief(pair)}, which is not a (key, value) pair")
+        raise
+    return key, value
+
+
+cdef class ProtocolMapper(Mapper):
+    """Also runs hooks."""
+
+    def __init__(self, call, out, task, read=None):
+        Mapper.__init__(self, call, out, task)
+        self.read = read
+
+    cdef int invoke(self, key, value) except -1:
+        if self.function is None:
+            return self.out.put(key, value)
+        return forward_pairs(self, self.function(key, value) if self.arity else self.function())
+
+    cpdef feed_lines(self, path, bytes block):
+        cdef Reader text = reader_of(span_of(block))
+        while text.at < text.end:
+            self.feed_line(next_raw_line(&text))
+
+    cdef int feed_line(self, Span line) except -1:
+        while line.size and line.data[line.size - 1] == c"\r":
+            line.size -= 1
+        if self.read is None:
+            try:
+                value = PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL)
+            except UnicodeDecodeError:
+                value = PyUnicode_DecodeLatin1(<const char*>line.data, line.size, NULL)
+            return self.put(None, value)
+        try:
+            key, value = self.read(to_bytes(line))
+        except Exception as error:
+            self.pairs += 1
+            raise UserFault(self.call, None, to_bytes(line)) from error
+        return self.put(key, value)
+
+    def feed_pairs(self, bytes block not None):
+        """From JsonPairs. As in mrjob, neighbours with the same key get the same object."""
+        cdef Reader pairs = reader_of(span_of(block)), ahead
+        cdef Span encoded, last = span(pairs.at, 0)
+        key = None
+        while pairs.at < pairs.end:
+            ahead = pairs
+            skip_value(&ahead)
+            encoded = span(pairs.at, ahead.at - pairs.at)
+            if compare(encoded, last):
+                key, last = decode_value(&pairs), encoded
+            pairs = ahead
+            self.put(key, decode_value(&pairs))
+
+
+cdef class JsonReducer(Reducer):
+    cdef int invoke(self, key, value) except -1:
+        return forward_pairs(self, self.function(key, value))
+
+    cdef int reduce(self, Groups groups) except -1:
+        """mrjob groups neighbours whose decoded keys are equal, as 1 and 1.0 are."""
+        key, values = groups.key, iter(groups.values())
+        while type(key) is not str and next_key_equals(groups, key):
+            groups.advance()
+            values = chain(values, groups.values())
+        return self.put(key, values)
+
+
+cdef inline bint next_key_equals(Groups groups, key) except -1:
+    cdef const Segment* head = groups.merge.head()
+    return head != NULL and groups.layout.decode(head.key) == key

@@ -1,0 +1,17 @@
+"""Reading jobconf in a task."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from mrfast.compat.properties import spellings
+
+
+def jobconf_from_env(variable: str, default: Any = None) -> Any:
+    """A property of the running task, under its Hadoop 1 or Hadoop 2 name."""
+    names = (name.replace(".", "_") for name in spellings(variable))
+    return next((os.environ[name] for name in names if name in os.environ), default)
+
+
+def jobconf_from_dict(jobconf: Mapping[str, Any], name: str, default: Any = None) -> Any:
+    return next((jobconf[found] for found in spellings(name) if found in jobconf), default)

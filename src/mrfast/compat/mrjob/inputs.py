@@ -1,0 +1,107 @@
+"""Lists and splits input files as mrjob does."""
+
+import glob
+import io
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from mrfast.compat.shipped import strip_scheme
+from mrfast.formats import lines
+from mrfast.formats.compression import is_compressed
+from mrfast.formats.paths import UNFINISHED, InputFile, named_file, spooled_file
+from mrfast.formats.source import Intake, Source
+from mrfast.formats.text import Lines
+from mrfast.model.errors import InputError
+from mrfast.model.tasks import OwnTask, Piece
+
+LARGEST_SPLIT = 128 << 20
+
+
+class MissingInput(InputError, OSError):
+    pass
+
+
+class RawInput(NamedTuple):
+    """An argument for mapper_raw, which reads it itself."""
+
+    path: str
+    uri: str
+    weight: int = 1
+    grain: int = 1
+
+    def __str__(self) -> str:
+        return self.uri
+
+    def cut(self, weight: int) -> Iterator["RawInput"]:
+        yield self
+
+    def feed(self, mapper: Any, advance: Callable[[int], None]) -> None:
+        pass
+
+
+class MRJobInput(Source):
+    def __init__(self, patterns: Sequence[str], stdin: Any, cores: int, *, raw: bool) -> None:
+        self._patterns = patterns or ["-"]
+        self._stdin = stdin
+        self._cores = cores
+        self._raw = raw
+
+    def pieces(self, intake: Intake) -> list[Piece]:
+        if self._raw:
+            return [OwnTask(self._as_raw(pattern, intake)) for pattern in self._patterns]
+        files = [file for pattern in self._patterns for file in self._files(pattern, intake)]
+        size = intake.settings.split_size or self._split_size(files)
+        return [OwnTask(split) for file in files for split in _split(file, size)]
+
+    def _as_raw(self, pattern: str, intake: Intake) -> RawInput:
+        if pattern == "-":
+            return RawInput(self._spool(intake).path, "STDIN")
+        _matches(pattern)
+        return RawInput(os.path.abspath(strip_scheme(pattern)), pattern)
+
+    def _files(self, pattern: str, intake: Intake) -> Iterator[InputFile]:
+        if pattern == "-":
+            yield self._spool(intake)
+            return
+        for match in _matches(pattern):
+            if not os.path.isdir(match):
+                yield named_file(match, intake)
+                continue
+            intake.check_path(match)
+            for folder, _, names in os.walk(match, followlinks=True):
+                for name in names:
+                    if name != "_SUCCESS" and UNFINISHED not in folder:
+                        yield named_file(os.path.join(folder, name), intake)
+
+    def _spool(self, intake: Intake) -> InputFile:
+        stream = self._stdin
+        if not hasattr(stream, "read"):  # a sandbox may be given a list of lines
+            stream = io.BytesIO(b"".join(line.removesuffix(b"\n") + b"\n" for line in stream))
+        return spooled_file("STDIN", stream, intake)
+
+    def _split_size(self, files: list[InputFile]) -> int:
+        plain = [file.size for file in files if not file.name.endswith(".gz")]
+        tasks = max(2 * self._cores - (len(files) - len(plain)), 1)
+        return min(max(sum(plain) // tasks, 1), LARGEST_SPLIT)
+
+
+def _matches(pattern: str) -> list[str]:
+    path = strip_scheme(pattern)
+    if matches := [path] if os.path.exists(path) else glob.glob(path):
+        return matches
+    raise MissingInput(f"the input {pattern} does not exist")
+
+
+def _split(file: InputFile, size: int) -> Iterator[Lines]:
+    """Each split ends with the first line that makes it so large."""
+    whole = Lines.of(file, "utf-8")
+    if file.size <= size or is_compressed(file.name):
+        yield whole
+        return
+    with file.open() as opened:
+        start = 0
+        while start < file.size:
+            stop = min(lines.line_start(opened, start + size, file.size), file.size)
+            yield whole._replace(start=start, stop=stop)
+            start = stop

@@ -1,0 +1,162 @@
+"""How pairs are written as lines, and read back. A value protocol has no key."""
+
+import importlib
+import pickle
+from typing import Any
+
+from mrfast._native import jsoncodec
+from mrfast.compat.mrjob.util import safeeval, to_unicode
+
+Pair = tuple[Any, Any]
+
+
+class _Codec:
+    def _loads(self, data: bytes) -> Any:
+        raise NotImplementedError
+
+    def _dumps(self, item: Any) -> bytes:
+        raise NotImplementedError
+
+
+class _KeyCachingProtocol(_Codec):
+    """Jobs subclass this under its name in mrjob, with their own `_loads` and `_dumps`."""
+
+    _last_key: tuple[bytes | None, Any] = (None, None)
+
+    def read(self, line: bytes) -> Pair:
+        key, value = line.split(b"\t", 1)
+        if key != self._last_key[0]:
+            self._last_key = key, self._loads(key)
+        return self._last_key[1], self._loads(value)
+
+    def write(self, key: Any, value: Any) -> bytes:
+        return b"%b\t%b" % (self._dumps(key), self._dumps(value))
+
+
+class _ValueProtocol(_Codec):
+    def read(self, line: bytes) -> Pair:
+        return None, self._loads(line)
+
+    def write(self, key: Any, value: Any) -> bytes:
+        return self._dumps(value)
+
+
+class _UnescapedProtocol(_Codec):
+    def read(self, line: bytes) -> Pair:
+        text = self._loads(line)
+        key, tab, value = text.partition("\t" if isinstance(text, str) else b"\t")
+        return key, value if tab else None
+
+    def write(self, key: Any, value: Any) -> bytes:
+        return b"\t".join([self._dumps(field) for field in (key, value) if field is not None])
+
+
+class _Json(_Codec):
+    _loads = staticmethod(jsoncodec.loads)  # type: ignore[assignment]
+    _dumps = staticmethod(jsoncodec.dumps)
+
+
+class _LibraryJson(_Codec):
+    library: str
+
+    def _loads(self, data: bytes) -> Any:
+        return importlib.import_module(self.library).loads(data)
+
+    def _dumps(self, item: Any) -> bytes:
+        return str.encode(importlib.import_module(self.library).dumps(item))
+
+
+class _Pickle(_Codec):
+    def _loads(self, data: bytes) -> Any:
+        return pickle.loads(data.decode("unicode_escape").encode("latin-1"))
+
+    def _dumps(self, item: Any) -> bytes:
+        return pickle.dumps(item).decode("latin-1").encode("unicode_escape")
+
+
+class _Repr(_Codec):
+    def _loads(self, data: bytes) -> Any:
+        return safeeval(data)
+
+    def _dumps(self, item: Any) -> bytes:
+        return repr(item).encode()
+
+
+class _Text(_Codec):
+    def _loads(self, data: bytes) -> Any:
+        return to_unicode(data)
+
+    def _dumps(self, item: Any) -> bytes:
+        return item.encode("utf-8")  # type: ignore[no-any-return]
+
+
+class _Bytes(_Codec):
+    def _loads(self, data: bytes) -> Any:
+        return data
+
+    def _dumps(self, item: Any) -> bytes:
+        return item  # type: ignore[no-any-return]
+
+
+class StandardJSONProtocol(_Json, _KeyCachingProtocol): ...
+
+
+class StandardJSONValueProtocol(_Json, _ValueProtocol): ...
+
+
+class UltraJSONProtocol(_LibraryJson, _KeyCachingProtocol):
+    library = "ujson"
+
+
+class UltraJSONValueProtocol(_LibraryJson, _ValueProtocol):
+    library = "ujson"
+
+
+class RapidJSONProtocol(_LibraryJson, _KeyCachingProtocol):
+    library = "rapidjson"
+
+
+class RapidJSONValueProtocol(_LibraryJson, _ValueProtocol):
+    library = "rapidjson"
+
+
+class SimpleJSONProtocol(_LibraryJson, _KeyCachingProtocol):
+    library = "simplejson"
+
+
+class SimpleJSONValueProtocol(_LibraryJson, _ValueProtocol):
+    library = "simplejson"
+
+
+class PickleProtocol(_Pickle, _KeyCachingProtocol): ...
+
+
+class PickleValueProtocol(_Pickle, _ValueProtocol): ...
+
+
+class ReprProtocol(_Repr, _KeyCachingProtocol): ...
+
+
+class ReprValueProtocol(_Repr, _ValueProtocol): ...
+
+
+class TextProtocol(_Text, _UnescapedProtocol): ...
+
+
+class TextValueProtocol(_Text, _ValueProtocol): ...
+
+
+class BytesProtocol(_Bytes, _UnescapedProtocol): ...
+
+
+class BytesValueProtocol(_Bytes, _ValueProtocol): ...
+
+
+JSONProtocol, JSONValueProtocol = StandardJSONProtocol, StandardJSONValueProtocol
+RawProtocol, RawValueProtocol = TextProtocol, TextValueProtocol
+
+
+def is_method_of(function: object, protocol: type[_Codec]) -> bool:
+    """Whether a read or write function is that very protocol's, so that native code may do it."""
+    owner = getattr(function, "__self__", None)
+    return type(owner) is protocol and not {"_loads", "_dumps"} & vars(owner).keys()

@@ -1,0 +1,256 @@
+"""What `make_runner()` returns."""
+
+import contextlib
+import getpass
+import logging
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from mrfast.api.submit import Destination, submit
+from mrfast.compat.mrjob.inputs import MRJobInput
+from mrfast.compat.mrjob.job import MRJob, removed
+from mrfast.compat.mrjob.options import raw_arguments, read_conf
+from mrfast.compat.mrjob.plan import Planner
+from mrfast.compat.mrjob.setting import Setting
+from mrfast.compat.mrjob.step import StepFailedException
+from mrfast.compat.mrjob.util import nest_counters
+from mrfast.compat.properties import Properties
+from mrfast.compat.shipped import Shipped, stage_files, strip_scheme
+from mrfast.coordinator.scratch import PrivateFolder
+from mrfast.executors.shipment import pack
+from mrfast.formats.paths import UNFINISHED
+from mrfast.model.errors import InputError, JobError, Unshippable, writing_to
+from mrfast.model.pickling import load_value
+from mrfast.model.settings import read_settings
+from mrfast.model.stage import to_stages
+
+log = logging.getLogger("mrjob.runner")
+
+# The engine's settings for every job in this process, as `mrfast mrjob` was given them.
+SETTINGS: dict[str, Any] = {}
+
+_is_ours = re.compile(r"part-\d{5,}|_SUCCESS").fullmatch
+
+
+class MRJobRunner:
+    def __init__(self, job: MRJob) -> None:
+        self._job = job
+        self.alias = job.options.runner or "inline"
+        self._sections = [*read_conf(self.alias, job.options.conf_paths), vars(job.options)]
+        cores = self._last("num_cores")
+        self._cores = cores or os.cpu_count() or 1
+        given = {name: value for name, value in SETTINGS.items() if value is not None}
+        self._settings = {"workers": cores, "scratch": self._last("local_tmp_dir")} | given
+        self._settings["format"] = "raw"
+        self._home = PrivateFolder(read_settings(self._settings).scratch, "mrfast-")
+        self._output = os.path.join(self._home.path, "output")
+        if job.options.output_dir:
+            self._output = strip_scheme(job.options.output_dir)
+        self._counters: dict[str, int] = {}
+        self._has_run = False
+        self._setting = self._read_setting()
+        self._planner = Planner(job, self._setting, self._jobconf())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cleanup()
+
+    def cleanup(self, mode: object = None) -> None:
+        self._home.close()
+
+    def get_job_key(self) -> str:
+        return self._setting.job_key
+
+    def get_output_dir(self) -> str | None:
+        return self._output if self._has_run else None
+
+    def counters(self) -> list[dict[str, dict[str, int]]]:
+        steps = range(len(self._planner.steps) if self._has_run else 0)
+        return [nest_counters(self._counters, f"{number},") for number in steps]
+
+    def cat_output(self) -> Iterator[bytes]:
+        if not self._has_run:
+            raise ValueError("the job has not run yet")
+        for number, name in enumerate(_parts(self._output)):
+            if number:
+                yield b""
+            with open(os.path.join(self._output, name), "rb") as file:
+                while chunk := file.read(1 << 20):
+                    yield chunk
+
+    stream_output = removed("stream_output", "job.parse_output(runner.cat_output())")
+
+    def run(self) -> None:
+        if self._has_run:
+            raise ValueError("the job has already run")
+        stage_files(list(self._setting.shipped), self._setting.staged_files)
+        try:
+            self._run_steps()
+        except InputError:
+            raise
+        except JobError as error:
+            raise self._as_mrjob_would(error) from None
+        self._has_run = True
+        for number, groups in enumerate(self.counters(), 1):
+            if groups:
+                log.info("Counters of step %d: %d", number, sum(map(len, groups.values())))
+            for group, counters in sorted(groups.items()):
+                log.info(
+                    "\t%s%s", group, "".join(f"\n\t\t{n}={counters[n]}" for n in sorted(counters))
+                )
+
+    def _run_steps(self) -> None:
+        count, kept = len(self._planner.steps), self._job.options.step_output_dir
+        inputs, raw = self._job.options.args, bool(self._planner.steps[0]["mapper_raw"])
+        if shares_state := self._planner.shares_state and self.alias == "inline":
+            log.info("The job changes its globals, so it runs in one process; see also -r local.")
+            self._settings |= {"workers": 0, "attempts": 1}
+        elif self._settings["workers"] != 0 and (error := self._cannot_ship()):
+            log.info("The job cannot be copied to workers (%s), so it runs in one process.", error)
+            self._settings["workers"] = 0
+        for first in range(count) if kept or shares_state else [0]:
+            numbers = range(first, first + 1 if kept or shares_state else count)
+            output = self._output
+            if numbers.stop < count:
+                output = os.path.join(kept or self._home.path, f"{first:04}")
+            self._run(numbers, MRJobInput(inputs, self._job.stdin, self._cores, raw=raw), output)
+            inputs, raw = [os.path.join(output, name) for name in _parts(output)], False
+
+    def _run(self, numbers: range, source: MRJobInput, output: str) -> None:
+        steps = self._planner.plan(numbers)
+        with _replacing_parts(output) as folder:
+            is_kept = not folder.startswith(self._home.path)
+            destination = Destination(folder, durable=is_kept, lists_parts=False)
+            settings = self._settings | {"overwrite": True}
+            outcome = submit(steps, source, destination, settings)
+        self._counters |= outcome.counters
+
+    def _cannot_ship(self) -> BaseException | None:
+        try:
+            pack(to_stages(self._planner.plan(range(1))), {})
+        except Unshippable as error:
+            return error.__cause__
+        return None
+
+    def _as_mrjob_would(self, error: JobError) -> BaseException:
+        """Its inline runner lets the job's own exception through."""
+        if self.alias == "inline" and error.pickled_cause and not self._job._is_launcher:
+            with contextlib.suppress(Exception):
+                cause = load_value(error.pickled_cause)
+                assert isinstance(cause, BaseException)
+                cause.add_note(f"mrfast: {error}")
+                return cause
+        return StepFailedException(str(error), num_steps=len(self._planner.steps))
+
+    def _last(self, name: str) -> Any:
+        return next((s[name] for s in reversed(self._sections) if s.get(name) is not None), None)
+
+    def _all(self, name: str) -> list[Any]:
+        values = [section[name] for section in self._sections if section.get(name)]
+        return [item for value in values for item in (value if type(value) is list else [value])]
+
+    def _jobconf(self) -> Properties:
+        *files, flags = (section.get("jobconf") or {} for section in self._sections)
+        return Properties().plus(*files, self._job.jobconf() or {}, flags)
+
+    def _read_setting(self) -> Setting:
+        job, is_local = self._job, self.alias == "local"
+        script = job.mr_job_script()
+        files = [*self._all("upload_files"), *job.files(), *self._all("upload_dirs"), *job.dirs()]
+        shipped = [Shipped.parse(path) for path in files]
+        shipped += [
+            Shipped.parse(p, "archive") for p in self._all("upload_archives") + job.archives()
+        ]
+        arguments = list(_task_arguments(job, shipped))
+        setup = [_with_shipped_paths(line, shipped) for line in self._all("setup") if is_local]
+        if script and os.path.isfile(script):
+            shipped.append(Shipped.parse(script))
+        label = self._last("label") or os.path.basename(script or "job").partition(".")[0]
+        owner = self._last("owner") or _user_name()
+        return Setting(
+            type(job),
+            tuple(arguments),
+            f"{label}.{owner}.{datetime.now(UTC):%Y%m%d.%H%M%S.%f}",
+            {k: str(v) for env in self._all("cmdenv") for k, v in env.items() if v is not None},
+            tuple(shipped),
+            os.path.join(self._home.path, "files"),
+            tuple(Shipped.parse(path).path for path in self._all("py_files")),
+            "\n".join(setup),
+            is_local,
+            os.path.abspath(self._output),
+        )
+
+
+InlineMRJobRunner = LocalMRJobRunner = MRJobRunner
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "no_user"
+
+
+def _task_arguments(job: MRJob, shipped: list[Shipped]) -> Iterator[str]:
+    """The arguments that reach tasks. The files that they name join `shipped`."""
+    if not job._file_arg_dests | job._passthru_arg_dests:
+        return
+    for destination, flag, words in raw_arguments(job.arg_parser, job._cl_args):
+        if destination in job._file_arg_dests:
+            files = [_under_free_name(Shipped.parse(word), shipped) for word in words]
+            words = [file.name for file in files]
+        elif destination not in job._passthru_arg_dests:
+            continue
+        if flag and len(words) == 1 and words[0].startswith("-"):
+            yield f"{flag}={words[0]}"
+        else:
+            yield from [flag, *words] if flag else words
+
+
+def _under_free_name(file: Shipped, shipped: list[Shipped]) -> Shipped:
+    while any(other.name == file.name and other.path != file.path for other in shipped):
+        file = file._replace(name=f"{len(shipped)}-{file.name}")
+    shipped.append(file)
+    return file
+
+
+def _with_shipped_paths(command: str, shipped: list[Shipped]) -> str:
+    """`path#name` ships a file, `path#name/` an archive, and `path/#name` a folder."""
+
+    def ship(found: re.Match[str]) -> str:
+        is_archive = found[2] and "/#" not in found[1]
+        file = _under_free_name(
+            Shipped.parse(found[1], "archive" if is_archive else "file"), shipped
+        )
+        return f'"$mapreduce_job_local_dir"/{shlex.quote(file.name)}{found[2]}'
+
+    return re.sub(r"""([^\s:='"#$]+#[\w.-]*)(/?)""", ship, command)
+
+
+def _parts(folder: str) -> list[str]:
+    return [name for name in sorted(os.listdir(folder)) if _is_ours(name) and name != "_SUCCESS"]
+
+
+@contextlib.contextmanager
+def _replacing_parts(output: str) -> Iterator[str]:
+    """The folder that the engine may replace. Files other than old parts are left alone."""
+    is_replaceable = not os.path.isdir(output) or (
+        all(map(_is_ours, os.listdir(output)))
+        and not (os.path.ismount(output) or os.path.samefile(output, "."))
+    )
+    if is_replaceable:
+        yield output
+        return
+    with PrivateFolder(output, UNFINISHED) as staging:
+        yield (new := os.path.join(staging.path, "output"))
+        with writing_to(output):
+            for name in sorted(filter(_is_ours, os.listdir(output))):  # _SUCCESS goes first
+                os.unlink(os.path.join(output, name))
+            for name in [*_parts(new), "_SUCCESS"]:
+                os.rename(os.path.join(new, name), os.path.join(output, name))

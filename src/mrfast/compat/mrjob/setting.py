@@ -1,0 +1,122 @@
+"""What a task of an mrjob finds around it: its folder, environment and streams."""
+
+import contextlib
+import io
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from mrfast.compat.mrjob.inputs import RawInput
+from mrfast.compat.phase import first_piece
+from mrfast.compat.properties import Properties
+from mrfast.compat.reporter import Reporter
+from mrfast.compat.shipped import Shipped, make_working_folder
+from mrfast.formats.text import Lines
+from mrfast.model.errors import JobError
+from mrfast.worker.workspace import Surroundings
+
+
+class Setting(NamedTuple):
+    """What all of a job's tasks have in common."""
+
+    job_class: Any
+    arguments: tuple[str, ...]  # those that reach tasks
+    job_key: str
+    environment: dict[str, str]
+    shipped: tuple[Shipped, ...]
+    staged_files: str
+    py_files: tuple[str, ...]
+    setup: str  # a shell script
+    is_local: bool  # as with -r local
+    output: str
+
+
+@contextlib.contextmanager
+def moved_in(
+    setting: Setting, jobconf: Properties, step: int, role: str, surroundings: Surroundings
+) -> Iterator[None]:
+    home = os.path.join(surroundings.workspace.folder, f"{role}-{step}")
+    make_working_folder(setting.staged_files, home)
+    properties = jobconf.plus(_about_task(setting, step, role, home, surroundings))
+    before, search_path = dict(os.environ), list(sys.path)
+    try:
+        with contextlib.chdir(home):
+            os.environ.update(properties.environment(r"\.") | setting.environment)
+            sys.path[:0] = [*setting.py_files, *[home] * setting.is_local]
+            if setting.setup:
+                _run_setup(setting.setup)
+            yield
+    finally:
+        sys.path[:] = search_path
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update({k: v for k, v in before.items() if os.environ.get(k) != v})
+
+
+def _about_task(
+    setting: Setting, step: int, role: str, home: str, surroundings: Surroundings
+) -> dict[str, object]:
+    number = surroundings.attempt.id.task
+    task = f"{setting.job_key}_{role}_{step:04}{number}"
+    about: dict[str, object] = {
+        "mapreduce.job.id": setting.job_key,
+        "mapreduce.job.local.dir": home,
+        "mapreduce.task.id": f"task_{task}",
+        "mapreduce.task.attempt.id": f"attempt_{task}_{surroundings.attempt.id.number}",
+        "mapreduce.task.ismap": role == "mapper",
+        "mapreduce.task.partition": number,
+        "mapreduce.task.output.dir": setting.output,
+    }
+    for kind in ("file", "archive"):
+        files = [file for file in setting.shipped if file.kind == kind]
+        about[f"mapreduce.job.cache.{kind}s"] = ",".join(f"{f.path}#{f.name}" for f in files)
+        about[f"mapreduce.job.cache.local.{kind}s"] = ",".join(f"{home}/{f.name}" for f in files)
+    if role != "reducer":
+        # A later step's input is no file, but jobs expect a name.
+        name, start, stop = f"{setting.output}/part-{number:05}", 0, 0
+        match first_piece(surroundings):
+            case Lines() as split:
+                name, start, stop = split.file.name, split.start, split.stop
+            case RawInput() as raw:
+                name = raw.uri
+        about["mapreduce.map.input.file"] = f"file://{name}"
+        about["mapreduce.map.input.start"] = start
+        about["mapreduce.map.input.length"] = stop - start
+    return about
+
+
+def _run_setup(script: str) -> None:
+    """Take on the environment and the folder that the script leaves."""
+    import json
+
+    report = "import json, os; print(json.dumps([os.getcwd(), dict(os.environ)]))"
+    shell = ["sh", "-ec", f'{{\n{script}\n}} >&2\nexec "$0" -Ic "$1"', sys.executable, report]
+    done = subprocess.run(shell, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+    if done.returncode:
+        raise JobError(f"--setup exited with status {done.returncode}:\n{done.stderr}")
+    folder, environment = json.loads(done.stdout)
+    os.environ.update(environment)
+    os.chdir(folder)
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+
+
+class EitherStream(io.TextIOBase):
+    """sys.stdout or sys.stderr in a task. Text is shown, and bytes go where mrjob sends them."""
+
+    encoding = "utf-8"
+
+    def __init__(self, buffer: Any, reporter: Reporter) -> None:
+        self.buffer = buffer
+        self._reporter = reporter
+
+    def write(self, data: str | bytes) -> int:
+        if isinstance(data, str):
+            self._reporter.write(data.encode("utf-8", "backslashreplace"), shown=True)
+        else:
+            self.buffer.write(data)
+        return len(data)
+
+    def fileno(self) -> int:
+        return 2

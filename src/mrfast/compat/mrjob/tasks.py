@@ -1,0 +1,255 @@
+"""Runs one mapper, combiner or reducer of an mrjob.
+
+Between two functions that both use JSONProtocol, pairs travel in native form. Anything else
+travels as the lines that mrjob would write.
+"""
+
+import contextlib
+import io
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+from mrfast._native.groups import Groups
+from mrfast._native.partition import KeyLayout
+from mrfast._native.protocols import (
+    JsonLayout,
+    JsonPairs,
+    JsonReducer,
+    ProtocolMapper,
+    ProtocolWriter,
+)
+from mrfast._native.sink import Sink, TaskContext
+from mrfast.compat.mrjob.inputs import RawInput
+from mrfast.compat.mrjob.protocol import JSONProtocol, RawValueProtocol, is_method_of
+from mrfast.compat.mrjob.setting import EitherStream, Setting, moved_in
+from mrfast.compat.ordering import Cut
+from mrfast.compat.phase import Consumer, Forward, Phase, Spool, Write, first_piece, line_outlet
+from mrfast.compat.pipe import Pipe
+from mrfast.compat.properties import Properties
+from mrfast.compat.reporter import Reporter
+from mrfast.formats.compression import decompressed, is_compressed
+from mrfast.model.errors import JobError, UserFault
+from mrfast.model.shapes import Call
+
+
+class MRJobPhase(Phase):
+    def __init__(self, setting: Setting, jobconf: Properties, step: int, role: str) -> None:
+        super().__init__(role)
+        self.setting = setting
+        self.jobconf = jobconf
+        self.step = step
+        self.label = ""  # for messages, as " of step 2"
+        self.command: str | None = None
+        self.pre_filter: str | None = None
+        self.forwards = False  # it only brings an earlier job's lines to the shuffle
+        self.runs_as_script = False  # through run_mapper and its kin, which the job overrides
+        self.reads_json = self.writes_json = False  # in native form
+        self.cut: Cut | None = None  # of its output, if that is to be sorted
+
+    def open(self, task: TaskContext, out: Sink) -> Consumer:
+        if self.forwards:
+            return Forward(line_outlet(out, self.cut))
+        if self.command:
+            return _CommandTask(self, task, out)
+        if self.takes_groups:
+            return _ReducerTask(self, task, out)
+        is_native = self.role == "mapper" and not self.runs_as_script
+        return (_MapperTask if is_native else _ScriptTask)(self, task, out)
+
+    def key_layout(self) -> KeyLayout:
+        return JsonLayout(self.ordering) if self.reads_json else super().key_layout()
+
+
+class _Task(Consumer):
+    def __init__(self, phase: MRJobPhase, task: TaskContext) -> None:
+        self._phase = phase
+        self._task = task
+        self._reporter = Reporter(task.counters, f"{phase.step},")
+        self._scope = task.surroundings.exits.enter_context(contextlib.ExitStack())
+        self._scope.enter_context(
+            moved_in(phase.setting, phase.jobconf, phase.step, phase.role, task.surroundings)
+        )
+
+    def _start(self, command: list[str], output: Write) -> Pipe:
+        return Pipe(command, ".", os.environ, output, self._reporter, self._task.surroundings)
+
+
+class _CommandTask(_Task):
+    def __init__(self, phase: MRJobPhase, task: TaskContext, out: Sink) -> None:
+        super().__init__(phase, task)
+        self._pipe = self._start(shlex.split(phase.command or ""), line_outlet(out, phase.cut))
+
+    def write(self, block: bytes) -> None:
+        self._pipe.write(block)
+
+    def close(self) -> None:
+        self._pipe.check(self._pipe.finish())
+        self._scope.close()
+
+
+class _Stdout(io.RawIOBase):
+    """The job's own writes are lines of its output."""
+
+    def __init__(self, lines: ProtocolWriter, is_shared: bool) -> None:
+        self._lines = lines
+        self._is_shared = is_shared  # with the pairs, or else it must keep their order itself
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._lines.put_text(data)
+        if not self._is_shared and data[-1:] == b"\n":
+            self._lines.finish()
+        return len(data)
+
+
+class _PythonTask(_Task):
+    """A fresh instance of the job, with its streams in place."""
+
+    def __init__(self, phase: MRJobPhase, task: TaskContext, out: Sink) -> None:
+        super().__init__(phase, task)
+        self._exited = False
+        self._job: Any = None
+        self._filter: Pipe | None = None
+        self._pairs = JsonPairs(out) if phase.writes_json else None
+        self._lines = ProtocolWriter(self._text_outlet(out))
+        if phase.pre_filter:
+            self._filter = self._start(["sh", "-c", phase.pre_filter], self._take)
+        self._redirect(stdout := _Stdout(self._lines, not phase.writes_json))
+        with self._running():
+            flags = f"--step-num={phase.step}", f"--{phase.role}", *phase.setting.arguments
+            self._job = phase.setting.job_class([*flags, *self._raw_arguments()])
+            self._job.sandbox(None, stdout, self._reporter)
+            self._read, write = self._job.pick_protocols(phase.step, phase.role)
+            self._lines.encode = None if is_method_of(write, JSONProtocol) else write
+            self._out = self._pairs or self._lines
+            self._step = self._job.steps()[phase.step]
+            self._begin()
+
+    def _begin(self) -> None:
+        self._run_hook("init")
+
+    def _consume(self, block: bytes) -> None:
+        raise NotImplementedError
+
+    def _end(self) -> None:
+        self._run_hook("final")
+
+    def write(self, block: bytes) -> None:
+        (self._filter.write if self._filter else self._take)(block)
+
+    def close(self) -> None:
+        if self._filter:
+            self._filter.finish()  # as in a shell's pipeline, its status does not count
+        if not self._exited:
+            with self._running():
+                self._end()
+        with self._running():
+            self._lines.finish()
+        self._reporter.finish(shown=True)
+        self._scope.close()
+
+    def _take(self, block: bytes) -> None:
+        if not self._exited:
+            with self._running():
+                self._consume(block)
+
+    def _redirect(self, stdout: _Stdout) -> None:
+        reporter = self._reporter
+        self._scope.enter_context(contextlib.redirect_stdout(EitherStream(stdout, reporter)))
+        self._scope.enter_context(contextlib.redirect_stderr(EitherStream(reporter, reporter)))
+
+    def _text_outlet(self, out: Sink) -> Callable[[memoryview], object]:
+        if pairs := self._pairs:
+            return lambda text: pairs.put_all(map(JSONProtocol().read, bytes(text).splitlines()))
+        outlet = line_outlet(out, self._phase.cut)
+        return lambda text: outlet(bytes(text))
+
+    def _raw_arguments(self) -> tuple[str, ...]:
+        raw = first_piece(self._task.surroundings)
+        if not isinstance(raw, RawInput) or (self._phase.step, self._phase.role) != (0, "mapper"):
+            return ()
+        if not (self._phase.setting.is_local and is_compressed(raw.path)):
+            return raw.path, raw.path
+        name = "input-" + os.path.splitext(os.path.basename(raw.path))[0]
+        with open(raw.path, "rb") as packed, open(name, "wb") as plain:
+            shutil.copyfileobj(decompressed(raw.path, packed), plain)
+        return name, raw.path
+
+    def _call(self, function: Any, role: str | None = None, arity: int = 2) -> Call:
+        return Call(function, role or self._phase.role, arity, step=self._phase.label)
+
+    def _run_hook(self, suffix: str) -> None:
+        if hook := self._step[name := f"{self._phase.role}_{suffix}"]:
+            ProtocolMapper(self._call(hook, name, 0), self._out, self._task).run_hook()
+
+    @contextlib.contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            yield
+        except (JobError, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            cause = error.__cause__ if isinstance(error, UserFault) else error
+            assert cause
+            if isinstance(cause, SystemExit) and not cause.code and self._phase.setting.is_local:
+                self._exited = True
+                return
+            if tail := self._reporter.tail():
+                cause.add_note(f"The task's stderr ended:{tail}")
+            if not isinstance(error, UserFault):
+                key = getattr(self._job, "_current_key", None)
+                raise UserFault(self._call(None), key, None) from error
+            if self._filter:
+                error.place = "a line from its pre-filter"
+            raise
+
+
+class _MapperTask(_PythonTask):
+    def _begin(self) -> None:
+        function = self._step.given.get("mapper") or self._step["mapper_raw"]
+        read = None if is_method_of(self._read, RawValueProtocol) else self._read
+        self._run_hook("init")
+        self._mapper = ProtocolMapper(self._call(function), self._out, self._task, read)
+        if self._step["mapper_raw"]:
+            self._mapper.put_all([self._job.options.args])
+
+    def _consume(self, block: bytes) -> None:
+        try:
+            if self._phase.reads_json:
+                self._mapper.feed_pairs(block)
+            else:
+                self._mapper.feed_lines("", block)
+        finally:
+            self.records = self._mapper.pairs
+
+
+class _ReducerTask(_PythonTask):
+    def _begin(self) -> None:
+        self._run_hook("init")
+        self._reducer = JsonReducer(self._call(self._step[self._phase.role]), self._out, self._task)
+
+    def feed(self, groups: Groups) -> bool:
+        if not self._exited:
+            with self._running():
+                return self._reducer.feed(groups)
+        return False
+
+
+class _ScriptTask(_PythonTask):
+    """The job reads its lines itself, so they are spooled first."""
+
+    def _begin(self) -> None:
+        self._spool = Spool(self._task.surroundings)
+
+    def _consume(self, block: bytes) -> None:
+        self._spool.write(block)
+
+    def _end(self) -> None:
+        self._job._stdin = chain.from_iterable(map(io.BytesIO, self._spool))
+        self._job.execute()

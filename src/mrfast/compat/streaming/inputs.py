@@ -1,0 +1,99 @@
+"""Lists and splits input files as Hadoop's FileInputFormat does."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mrfast.compat.properties import Properties
+from mrfast.compat.shipped import strip_scheme
+from mrfast.compat.streaming.arguments import INPUT_FORMAT
+from mrfast.formats.compression import is_compressed
+from mrfast.formats.paths import HIDDEN, InputFile, named_file
+from mrfast.formats.source import Intake, Source
+from mrfast.formats.text import Lines
+from mrfast.model.errors import InputError
+from mrfast.model.tasks import OwnTask, Piece
+
+LOCAL_BLOCK_SIZE = 32 << 20
+LAST_SPLIT_SLACK = 1.1
+RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
+RECORD_DELIMITER = "textinputformat.record.delimiter"
+
+
+class MissingInput(InputError):
+    pass
+
+
+class HadoopInput(Source):
+    def __init__(self, patterns: list[str], properties: Properties) -> None:
+        self._patterns = patterns
+        self._properties = properties
+
+    def pieces(self, intake: Intake) -> list[Piece]:
+        files = [named_file(name, intake) for name in self._list()]
+        if self._properties.java_class(INPUT_FORMAT) == "NLineInputFormat":
+            splits = [split for file in files for split in self._split_by_lines(file)]
+        else:
+            size = intake.settings.split_size or self._split_size(sum(file.size for file in files))
+            splits = [split for file in files for split in self._split(file, size)]
+        splits.sort(key=lambda split: min(split.stop, split.file.size) - split.start, reverse=True)
+        return [OwnTask(split) for split in splits]
+
+    def _list(self) -> Iterator[str]:
+        for pattern in map(strip_scheme, self._patterns):
+            found = [name for choice in _choices(pattern) for name in glob.glob(choice)]
+            found = sorted(set(filter(_is_visible, found)))
+            if not found:
+                raise MissingInput(f"no input matches {pattern}")
+            for name in found:
+                yield from self._walk(name) if os.path.isdir(name) else [name]
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        for name in filter(_is_visible, sorted(os.listdir(folder))):
+            if not os.path.isdir(path := os.path.join(folder, name)):
+                yield path
+            elif self._properties.flag(RECURSIVE, False):
+                yield from self._walk(path)
+            else:
+                raise MissingInput(f"{path} is a folder; to read it, add -D {RECURSIVE}=true")
+
+    def _split_size(self, total: int) -> int:
+        goal = total // max(self._properties.number("mapreduce.job.maps", 1), 1)
+        smallest = self._properties.number("mapreduce.input.fileinputformat.split.minsize", 1)
+        return max(min(goal, LOCAL_BLOCK_SIZE), smallest, 1)
+
+    def _split(self, file: InputFile, size: int) -> list[Lines]:
+        cuts = [0]
+        if not is_compressed(file.name) and RECORD_DELIMITER not in self._properties:
+            while (file.size - cuts[-1]) / size > LAST_SPLIT_SLACK:
+                cuts.append(cuts[-1] + size)
+        # A line that begins just at a cut goes to the split before it.
+        bounds = [0, *(cut + 1 for cut in cuts[1:]), file.size]
+        return [Lines(file, None, start, stop) for start, stop in pairwise(bounds)]
+
+    def _split_by_lines(self, file: InputFile) -> list[Lines]:
+        if is_compressed(file.name):
+            raise InputError(f"NLineInputFormat cannot split the compressed file {file.name}")
+        count = max(self._properties.number("mapreduce.input.lineinputformat.linespermap", 1), 1)
+        bounds, offset = [], 0
+        with file.open() as lines:
+            for number, line in enumerate(lines):
+                if number % count == 0:
+                    bounds.append(offset)
+                offset += len(line)
+        return [Lines(file, None, start, stop) for start, stop in pairwise([*bounds, offset])]
+
+
+def _is_visible(path: str) -> bool:
+    return not os.path.basename(os.path.abspath(path)).startswith(HIDDEN)
+
+
+def _choices(pattern: str) -> list[str]:
+    """The globs that `{a,b}` stands for."""
+    braces = re.search(r"\{([^{}]*)}", pattern)
+    if not braces:
+        return [pattern]
+    before, after = pattern[: braces.start()], pattern[braces.end() :]
+    return [found for word in braces[1].split(",") for found in _choices(before + word + after)]
