@@ -12,7 +12,7 @@ from benchmarks.datasets import Store
 from benchmarks.measure import measure
 from benchmarks.outputs import ContenderError
 from benchmarks.results import Results
-from benchmarks.workloads import ON_RECORDS, WORKLOADS, Workload
+from benchmarks.workloads import SCALABLE, WORKLOADS, Workload
 
 SMALLEST_SCALE = 0.0001
 
@@ -49,7 +49,7 @@ def _parse() -> tuple[argparse.Namespace, list[tuple[Workload, Contender]]]:
         "--scale",
         type=float,
         metavar="FRACTION",
-        help="try the workloads on records at this fraction of their size; keeps no figures",
+        help="try faults and the workloads on records at this fraction; keeps no figures",
     )
     options = parser.parse_args()
     if options.scale is not None and not SMALLEST_SCALE <= options.scale <= 1:
@@ -61,7 +61,7 @@ def _parse() -> tuple[argparse.Namespace, list[tuple[Workload, Contender]]]:
                 parser.error(f"{pattern!r} is not one of {', '.join(names)}")
     chosen = [
         (w, c)
-        for w in (ON_RECORDS if options.scale else WORKLOADS)
+        for w in (SCALABLE if options.scale else WORKLOADS)
         for c in w.contenders
         if _selects(options.workloads, w.name) and _selects(options.only, c.name)
     ]

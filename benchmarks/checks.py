@@ -9,7 +9,7 @@ from pathlib import Path
 from zlib import crc32
 
 from benchmarks import records
-from benchmarks.contenders import RARE_STRING, Contender, Run
+from benchmarks.contenders import KILLED, RARE_STRING, STALLED, STRUCK, Contender, Run
 from benchmarks.outputs import ContenderError, Pair, compare, fingerprint, parts
 
 Check = Callable[[Contender, Run], None]
@@ -26,6 +26,13 @@ class SamePairs:
         if case not in self._passed:
             compare(contender.read(run.output), self.expected(run.job, run.source))
             self._passed.add(case)
+
+
+class SamePairsDespiteFault(SamePairs):
+    def __call__(self, contender: Contender, run: Run) -> None:
+        if contender in (KILLED, STALLED) and not (run.scratch / STRUCK).exists():
+            raise ContenderError("the fault never struck")
+        super().__call__(contender, run)
 
 
 @cache

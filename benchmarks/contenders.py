@@ -17,6 +17,7 @@ BUDGET_MB = 256
 LIMIT_MIB = 1024
 # In about a hundred of ten million ASCII records; the second is one, so any scale has a match.
 RARE_STRING = "sHd"
+STRUCK = "struck"  # the file that a fault leaves in a run's scratch folder
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,49 @@ SPARK = _peer("spark", "pyspark")
 MRJOB_LOCAL = Contender("mrjob-local", _package("mrjob"), f"{_STOCK_MRJOB} -r local", read_json)
 MRJOB_UJSON = Contender("mrjob-ujson", _package("ujson"), f"{_MRJOB} -r local", read_json)
 MRJOB_INLINE = Contender("mrjob-inline", _package("mrjob"), _STOCK_MRJOB, read_json)
+MRFAST_MRJOB = Contender(
+    "mrfast-mrjob", RUN.version, _MRJOB.replace("{python}", "{mrfast} mrjob"), read_json
+)
+
+_STREAMING = """
+    -D mapreduce.job.reduces={cores} -input {input} -output {output}
+    -mapper '{python} {root}/benchmarks/streaming/mapper.py'
+    -reducer '{python} {root}/benchmarks/streaming/reducer.py'
+"""
+# The local runner's default is one task at a time.
+_ON_EVERY_CORE = """
+    -D mapreduce.local.map.tasks.maximum={cores} -D mapreduce.local.reduce.tasks.maximum={cores}
+"""
+_PIPELINE = """
+    bash -o pipefail -c '"$0" benchmarks/streaming/mapper.py <"$1" | LC_ALL=C sort -T "$2" |
+        "$0" benchmarks/streaming/reducer.py' {python} {input} {scratch}
+"""
+_hadoop_version = partial(versions.of_hadoop, ROOT / "build/hadoop/lib")
+
+STREAMING = Contender(
+    "mrfast-streaming", RUN.version, f"{{mrfast}} streaming --scratch {{scratch}} {_STREAMING}"
+)
+HADOOP_STREAMING = Contender(
+    "hadoop-streaming",
+    _hadoop_version,
+    f"env TMPDIR={{scratch}} ci/hadoop streaming {_ON_EVERY_CORE} {_STREAMING}",
+)
+PIPELINE = Contender("pipeline", partial(versions.of_gnu_tool, "sort"), _PIPELINE, prints=True)
+
+
+def _faulty(name: str, fault: str) -> Contender:
+    template = f"env FAULT={fault} STRUCK={{scratch}}/{STRUCK} {RUN.template}"
+    return Contender(name, RUN.version, template, read_mrfast)
+
+
+KILLED = _faulty("mrfast-killed", "kill")
+STALLED = _faulty("mrfast-stalled", "stall")
+UNGUARDED = _mrfast("mrfast-unguarded", f"{_RUN} --no-backups --task-timeout 0")
 
 _TERASORT = "terasort {input} {output} --scratch {scratch}"
 _GNU_SORT = "-T {scratch} {input}"
-# The local runner's defaults are one task at a time, and splits of 32 MB that it merges later.
+# The local runner's default is splits of 32 MB, which it merges later.
 _HADOOP = """
-    env TMPDIR={scratch} ci/hadoop terasort
-    -D mapreduce.local.map.tasks.maximum={cores} -D mapreduce.local.reduce.tasks.maximum={cores}
     -D mapreduce.job.reduces={cores} -D mapreduce.task.io.sort.mb=256
     -D mapreduce.input.fileinputformat.split.minsize=134217728
     {input} {output}
@@ -106,7 +143,11 @@ SORT = _mrfast("mrfast-sort", "sort {input} -o {output} --scratch {scratch}")
 GREP = _mrfast("mrfast-grep", f"grep {RARE_STRING} {{input}} -o {{output}}")
 TERAVALIDATE = _mrfast("mrfast-teravalidate", "teravalidate {input.parent}", prints=True)
 NUMPY = _peer("numpy", "numpy")
-HADOOP = Contender("hadoop", partial(versions.of_hadoop, ROOT / "build/hadoop/lib"), _HADOOP)
+HADOOP = Contender(
+    "hadoop",
+    _hadoop_version,
+    f"env TMPDIR={{scratch}} ci/hadoop terasort {_ON_EVERY_CORE} {_HADOOP}",
+)
 GNU_SORT = _gnu("gnu-sort", "sort", _GNU_SORT)
 GNU_GREP = _gnu("gnu-grep", "grep", f"{RARE_STRING} {{input}}")
 COPY = _gnu("cp", "cp", "--reflink=never {input} {output}", prints=False)

@@ -47,6 +47,19 @@ class Text(Dataset):
         file.writelines(map(str.encode, self.chunks()))
 
 
+@dataclass(frozen=True)
+class MarkedLines(Dataset):
+    """Numbered lines of 100 bytes, one of which ends with `!`."""
+
+    count: int
+
+    def write(self, file: BinaryIO, store: Store) -> None:
+        count = round(self.count * store.scale)
+        # At the very middle a task would begin, and a fault there would destroy no work.
+        marked = count * 53 // 100
+        file.writelines(b"%098d%c\n" % (n, b"!" if n == marked else b".") for n in range(count))
+
+
 def _dictionary() -> str:
     if not GCIDE.exists():
         raise SystemExit(f"{GCIDE} is missing; install it with `apt-get install dict-gcide`")
@@ -93,3 +106,4 @@ MEANS_10M = Text("means-10m.txt", partial(_table, 10))
 DOCUMENTS = Text("documents.txt", _documents)
 KEYS_50M = Text("keys-50m.txt", partial(_keys, DISTINCT_KEYS))
 KEYS_100M = Text("keys-100m.txt", partial(_keys, 100_000_000))
+MARKED_LINES = MarkedLines("marked-lines.txt", 400_000)

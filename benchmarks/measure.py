@@ -83,6 +83,7 @@ def measure(workload: Workload, contender: Contender, store: Store) -> Figure:
         times = [run_once(prefix, watch)]
         if times[0] < LONG_SECONDS:  # then that was the warm-up, and sampling disturbs no timing
             times = [run_once(prefix, nullcontext()) for _ in range(RUNS)]
+        times += [run_once(prefix, nullcontext()) for _ in range(workload.least_runs - len(times))]
 
     return Figure(
         seconds=round(statistics.median(times), 4),

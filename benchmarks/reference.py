@@ -27,6 +27,10 @@ def sequential(job: str, source: Path) -> Iterable[Pair]:
     return list(pickle.loads(cache.read_bytes()))
 
 
+def counts_plus_29(job: str, source: Path) -> Iterable[Pair]:
+    return ((word, int(count) + 29) for word, count in sequential("words", source))
+
+
 # A dict would need many gigabytes for the next two, whose answers are known without one.
 
 

@@ -57,23 +57,25 @@ class Faster:
 
 @dataclass(frozen=True)
 class NoLonger:
-    """At most `factor` times as long as a run on another workload."""
+    """At most `factor` times as long as another run, and `plus_seconds` more."""
 
     workload: w.Workload
     contender: c.Contender
     factor: float
     base: w.Workload
     base_contender: c.Contender
+    plus_seconds: float = 0
 
     def judge(self, results: Results) -> Verdict:
         whose = "" if self.base_contender == self.contender else f"{self.base_contender.name} on "
         goal = f"at most {self.factor:g} times as long as {whose}{self.base.name}"
+        goal += f", plus {self.plus_seconds:g} s" if self.plus_seconds else ""
         ours = results.get(self.workload, self.contender)
         base = results.get(self.base, self.base_contender)
         if ours is None or base is None:
             return Verdict(goal)
-        ratio = ours.seconds / base.seconds
-        return Verdict(goal, f"{ratio:.2f}", _outcome(ratio <= self.factor))
+        met = ours.seconds <= self.factor * base.seconds + self.plus_seconds
+        return Verdict(goal, f"{ours.seconds / base.seconds:.2f}", _outcome(met))
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,14 @@ TARGETS: tuple[Target, ...] = (
     Faster(w.MEANS_1M, c.RUN, 15, (c.MRJOB_LOCAL,)),
     Faster(w.INDEX, c.RUN, 10, (c.MRJOB_LOCAL,)),
     Faster(w.WORDS_1KB, c.RUN, 1, (c.MRJOB_INLINE,)),
+    Faster(w.WORDS_40MB, c.MRFAST_MRJOB, 15, (c.MRJOB_LOCAL,)),
+    Faster(w.MEANS_1M, c.MRFAST_MRJOB, 12, (c.MRJOB_LOCAL,)),
+    Faster(w.INDEX, c.MRFAST_MRJOB, 8, (c.MRJOB_LOCAL,)),
+    Faster(w.WORDS_1KB, c.MRFAST_MRJOB, 1, (c.MRJOB_INLINE,)),
+    Faster(w.STEPS_30, c.MRFAST_MRJOB, 1, (c.MRJOB_INLINE,)),
+    Faster(w.WORDS_40MB, c.STREAMING, 3, (c.HADOOP_STREAMING,)),
+    Faster(w.WORDS_400MB, c.STREAMING, 3, (c.HADOOP_STREAMING,)),
+    Faster(w.WORDS_400MB, c.STREAMING, 1, (c.PIPELINE,)),
     Faster(w.WORDS_400MB, c.TWO_WORKERS, 1.7, (c.ONE_WORKER,), over_seconds=5),
     Faster(w.MEANS_10M, c.TWO_WORKERS, 1.7, (c.ONE_WORKER,), over_seconds=5),
     NoLonger(w.WORDS_400MB, c.BUDGETED, 12, w.WORDS_40MB, c.BUDGETED),
@@ -123,4 +133,7 @@ TARGETS: tuple[Target, ...] = (
     _beats_the_sort(w.TERAGEN_ASCII, w.SORT_ASCII),
     _beats_the_sort(w.TERAGEN_SKEWED, w.KEYS_SKEWED),
     _beats_the_sort(w.TERAVALIDATE, w.SORT_BINARY),
+    NoLonger(w.FAULTS, c.KILLED, 1.15, w.FAULTS, c.RUN),
+    NoLonger(w.FAULTS, c.STALLED, 1.5, w.FAULTS, c.RUN, plus_seconds=2),
+    NoLonger(w.FAULTS, c.RUN, 1.03, w.FAULTS, c.UNGUARDED),
 )

@@ -19,21 +19,37 @@ class Workload:
     check: checks.Check = _SEQUENTIAL
     output_under: Path | None = None  # in place of the data folder
     memory_mib: int | None = None  # what the contenders are told, and a cgroup holds them to
+    least_runs: int = 1  # for a target that is finer than one long run's noise
 
 
 _FAST_PEERS = (c.DUCKDB, c.POLARS, c.LOOP)
 _ALL_PEERS = (*_FAST_PEERS, c.DASK, c.SPARK, c.MRJOB_LOCAL, c.MRJOB_UJSON)
-_SMALL = (c.RUN, c.BUDGETED, *_ALL_PEERS)
+_SMALL = (c.RUN, c.BUDGETED, c.MRFAST_MRJOB, *_ALL_PEERS)
+_STREAMING = (c.STREAMING, c.HADOOP_STREAMING, c.PIPELINE)
 _LARGE = (c.RUN, c.BUDGETED, c.ONE_WORKER, c.TWO_WORKERS, *_FAST_PEERS)
 
 WORDS_1KB = Workload(
-    "words-1kb", "words", datasets.WORDS_1KB, (c.WORDCOUNT, c.RUN, *_FAST_PEERS, c.MRJOB_INLINE)
+    "words-1kb",
+    "words",
+    datasets.WORDS_1KB,
+    (c.WORDCOUNT, c.RUN, c.MRFAST_MRJOB, *_FAST_PEERS, c.MRJOB_INLINE),
 )
-WORDS_40MB = Workload("words-40mb", "words", datasets.WORDS_40MB, (c.WORDCOUNT, *_SMALL))
-WORDS_400MB = Workload("words-400mb", "words", datasets.WORDS_400MB, (c.WORDCOUNT, *_LARGE))
+WORDS_40MB = Workload(
+    "words-40mb", "words", datasets.WORDS_40MB, (c.WORDCOUNT, *_SMALL, *_STREAMING)
+)
+WORDS_400MB = Workload(
+    "words-400mb", "words", datasets.WORDS_400MB, (c.WORDCOUNT, *_LARGE, *_STREAMING)
+)
 MEANS_1M = Workload("means-1m", "means", datasets.MEANS_1M, _SMALL)
 MEANS_10M = Workload("means-10m", "means", datasets.MEANS_10M, _LARGE)
-INDEX = Workload("index", "index", datasets.DOCUMENTS, (c.RUN, *_ALL_PEERS))
+INDEX = Workload("index", "index", datasets.DOCUMENTS, (c.RUN, c.MRFAST_MRJOB, *_ALL_PEERS))
+STEPS_30 = Workload(
+    "steps-30",
+    "steps",
+    datasets.WORDS_1KB,
+    (c.MRFAST_MRJOB, c.MRJOB_INLINE),
+    checks.SamePairs(reference.counts_plus_29),
+)
 MANY_KEYS = Workload(
     "many-keys",
     "words",
@@ -47,6 +63,14 @@ ONE_KEY = Workload(
     datasets.KEYS_100M,
     (c.BUDGETED,),
     checks.SamePairs(reference.checksum_twice),
+)
+FAULTS = Workload(
+    "faults",
+    "busy",
+    datasets.MARKED_LINES,
+    (c.RUN, c.UNGUARDED, c.KILLED, c.STALLED),
+    checks.SamePairsDespiteFault(reference.sequential),
+    least_runs=3,
 )
 
 
@@ -98,7 +122,17 @@ TERAVALIDATE = Workload(
     "teravalidate", "teravalidate", records.SORTED, (c.TERAVALIDATE,), checks.valsort_report
 )
 
-ON_TEXT = (WORDS_1KB, WORDS_40MB, WORDS_400MB, MEANS_1M, MEANS_10M, INDEX, MANY_KEYS, ONE_KEY)
+ON_TEXT = (
+    WORDS_1KB,
+    WORDS_40MB,
+    WORDS_400MB,
+    MEANS_1M,
+    MEANS_10M,
+    INDEX,
+    STEPS_30,
+    MANY_KEYS,
+    ONE_KEY,
+)
 ON_RECORDS = (
     FLOOR,
     SORT_BINARY,
@@ -113,4 +147,5 @@ ON_RECORDS = (
     TERAVALIDATE,
     LIMITED_10GB,
 )
-WORKLOADS = ON_TEXT + ON_RECORDS
+SCALABLE = (*ON_RECORDS, FAULTS)
+WORKLOADS = ON_TEXT + SCALABLE
