@@ -1,31 +1,15 @@
 """Selects or counts the lines that match a pattern, byte for byte."""
 
 import re
-import string
 import warnings
 from itertools import groupby
 from re import _parser  # type: ignore[attr-defined]
 
 from mrfast._native.grep import GrepMapper
 from mrfast.apps.builtin import NativeFunction
+from mrfast.apps.patterns import from_posix
 from mrfast.model.errors import UsageError
 from mrfast.model.step import Step
-
-_CLASSES = {
-    b"alnum": rb"0-9A-Za-z",
-    b"alpha": rb"A-Za-z",
-    b"blank": rb" \t",
-    b"cntrl": rb"\x00-\x1f\x7f",
-    b"digit": rb"0-9",
-    b"graph": rb"!-~",
-    b"lower": rb"a-z",
-    b"print": rb" -~",
-    b"punct": re.escape(string.punctuation.encode()),
-    b"space": rb"\s",
-    b"upper": rb"A-Z",
-    b"xdigit": rb"0-9A-Fa-f",
-}
-_WORD_EDGES = {rb"\<": rb"\b(?=\w)", rb"\>": rb"\b(?<=\w)"}
 
 
 class Grep(NativeFunction):
@@ -34,14 +18,16 @@ class Grep(NativeFunction):
     def __init__(
         self, pattern: bytes, *, fixed: bool, ignore_case: bool, invert: bool, count: bool
     ) -> None:
-        self.ignore_case, self.invert, self.count = ignore_case, invert, count
-        source = b"|".join(map(re.escape if fixed else _from_posix, pattern.split(b"\n")))
+        self.invert, self.count = invert, count
+        patterns = pattern.split(b"\n")
         try:
             with warnings.catch_warnings(action="ignore"):
+                source = b"|".join(map(re.escape, patterns)) if fixed else from_posix(patterns)
                 self.regex = re.compile(source, re.IGNORECASE if ignore_case else 0)
                 parsed = list(_parser.parse(source))
         except (re.error, OverflowError) as error:
-            raise UsageError(f"bad pattern: {error}; -F searches for a plain string") from None
+            problem = getattr(error, "msg", error)  # without a position in the translated pattern
+            raise UsageError(f"bad pattern: {problem}; -F searches for a plain string") from None
         self.ignore_case = bool(self.regex.flags & re.IGNORECASE)
         needle = max(_literal_runs(parsed), key=len, default=b"")
         self.needle = needle.lower() if self.ignore_case else needle
@@ -60,15 +46,6 @@ def _no_lines() -> tuple[None, int]:
 
 def _write_total(counts: list[int]) -> bytes:
     return b"%d\n" % sum(counts)
-
-
-def _from_posix(pattern: bytes) -> bytes:
-    """Spell out what grep -E has and Python's re lacks."""
-    return re.sub(
-        rb"\\.|\[:(\w+):\]",
-        lambda found: _CLASSES.get(found[1]) or _WORD_EDGES.get(found[0], found[0]),
-        pattern,
-    )
 
 
 def _literal_runs(parsed: list[tuple[object, int]]) -> list[bytes]:

@@ -10,7 +10,7 @@ from mrfast.formats.text import raw_lines
 
 def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
     add = parser.add_argument
-    add("pattern", metavar="PATTERN", help="a regular expression, as for grep -E or Python's re")
+    add("pattern", metavar="PATTERN", help="a regular expression, as for grep -E")
     add_inputs_and_output(parser)
     add("-F", "--fixed-strings", action="store_true", help="PATTERN is a plain string")
     add("-E", "--extended-regexp", action="store_true", help="the default")
