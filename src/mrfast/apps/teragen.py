@@ -20,6 +20,9 @@ class Numbers(NamedTuple):
     start: int
     stop: int
 
+    def __str__(self) -> str:
+        return f"records {self.start} to {self.stop}"
+
     @property
     def weight(self) -> int:
         return (self.stop - self.start) * RECORD_SIZE

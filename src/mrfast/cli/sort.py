@@ -27,7 +27,8 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
     add("-s", "--stable", action="store_true", help="keep ties in input order, as always")
     add_settings(parser)
     parser.set_defaults(format="raw")
-    arguments = parser.parse_intermixed_args(argv)
+    # parse_intermixed_args loses a "--" that protects a file's name.
+    arguments = parser.parse_args(argv) if "--" in argv else parser.parse_intermixed_args(argv)
     fields = [parse_key(key, "".join(arguments.flags or ())) for key in arguments.key or ["1"]]
     separator = _separator(arguments.field_separator)
     step, source = sort_lines(arguments.inputs, fields, separator, arguments.unique)

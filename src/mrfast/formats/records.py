@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def records(*paths: Paths, size: int = 100, key: int | slice = 10) -> Source:
     """Records of `size` bytes. The mapper gets `(key bytes, the other bytes)`.
 
-    `key` is how many bytes the record's key begins it with, or a slice of the record.
+    `key` is the size of a key that begins the record, or a slice of the record.
     """
     return RecordSource(paths, RecordLayout.checked(size, key))
 
@@ -31,9 +31,11 @@ class RecordLayout(NamedTuple):
     def checked(cls, size: int, key: int | slice) -> "RecordLayout":
         if not isinstance(size, int) or not 1 <= size <= MAX_RECORD_SIZE:
             raise UsageError(f"a record's size must be from 1 to {MAX_RECORD_SIZE}, not {size!r}")
-        key = key if isinstance(key, slice) else slice(key)
-        start, stop = key.start or 0, size if key.stop is None else key.stop
-        if not isinstance(stop, int) or key.step or not 0 <= start <= stop <= size:
+        span = key if isinstance(key, slice) else slice(key)
+        start, stop = span.start or 0, size if span.stop is None else span.stop
+        if not (isinstance(start, int) and isinstance(stop, int) and span.step in (None, 1)):
+            raise UsageError(f"key must be a size or a slice with no step, not {key!r}")
+        if not 0 <= start <= stop <= size:
             raise UsageError(f"a key from byte {start} to {stop} is not within {size} bytes")
         return cls(size, start, stop)
 
