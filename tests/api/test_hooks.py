@@ -68,6 +68,13 @@ def test_each_task_gets_a_fresh_copy_of_the_object_that_its_functions_share(book
     assert list(result) == reference.word_counts(book)
 
 
+def test_with_no_workers_each_task_after_the_first_gets_a_fresh_copy(book):
+    tally = Tally()
+    result = mrfast.run(book, tally.add, sum, map_final=tally.flush, split_size=2000, workers=0)
+    assert list(result) == reference.word_counts(book)
+    assert 0 < tally.counts.total() < sum(count for _, count in result)
+
+
 def test_each_task_gets_fresh_globals():
     write("in.txt", numbered(1000))
     done = python("""

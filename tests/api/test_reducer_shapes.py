@@ -112,6 +112,11 @@ def test_value_that_happens_to_begin_with_the_key_is_still_a_value():
     assert shuffle([("k", ("k", 1))], lambda key, values: list(values)) == [("k", [("k", 1)])]
 
 
+def test_iterator_from_a_reducer_that_never_sees_the_key_is_a_value():
+    pairs = [("k", (1, "a")), ("k", (2, "b"))]
+    assert shuffle(pairs, lambda values: zip(*values, strict=True)) == [("k", [(1, 2), ("a", "b")])]
+
+
 def test_returned_dict_is_a_value():
     assert shuffle([("k", 2)], lambda key, values: {"n": len(values)}) == [("k", {"n": 1})]
 

@@ -89,6 +89,46 @@ def test_workers_see_globals_as_they_are_when_each_job_starts():
     assert done.stdout == "[('a', 1)]\n[('a', 2)]\n"
 
 
+def test_sets_in_globals_iterate_alike_whatever_the_callers_hash_seed(monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    source = """
+        import mrfast
+
+        WORDS = {str(number) for number in range(300)}
+        NESTED = [frozenset(WORDS)]
+
+        def mapper(item):
+            return (*WORDS, *NESTED[0]), 1
+
+        print(list(mrfast.run(mrfast.items(range(8)), mapper, sum, split_size=1, workers=2)))
+    """
+    first = python(source).stdout
+    assert first.endswith("), 8)]\n")
+    assert python(source).stdout == first
+
+
+def test_workers_see_the_current_data_of_a_module_beside_the_script():
+    script(
+        """
+        FACTOR = 1
+        TABLE = {}
+
+        def weigh(word):
+            return TABLE[word] * FACTOR
+        """,
+        "weights.py",
+    )
+    done = python("""
+        import mrfast
+        import weights
+
+        weights.FACTOR = 10
+        weights.TABLE["a"] = 2
+        print(list(mrfast.run(mrfast.items("a"), lambda w: (w, weights.weigh(w)), workers=1)))
+    """)
+    assert done.stdout == "[('a', 20)]\n"
+
+
 def test_workers_have_the_callers_folder_and_environment(monkeypatch):
     monkeypatch.setenv("GREETING", "hello")
     write("side.txt", "beside")

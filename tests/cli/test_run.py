@@ -4,7 +4,7 @@ import os
 
 import pytest
 import reference
-from support import cli, output_text, script, write
+from support import cli, output_text, parts, script, write
 
 WORD_COUNT = """
     def mapper(path, line):
@@ -50,6 +50,22 @@ def test_reducer_alone_is_a_job(text):
 def test_files_combiner_is_used(text):
     job = script(WORD_COUNT + "    def combiner(counts): return 10 * sum(counts)")
     assert cli("run", job, text).stdout == "a\t10\nb\t20\n"
+
+
+def test_file_may_set_every_option_of_a_step(text):
+    job = script("""
+        def mapper(line): return [(word, len(line)) for word in line.split()]
+        def reducer(key, values): return list(values)
+        def partitioner(key, count): return 0 if key == "b" else count - 1
+        def map_init(): return "a", 9
+        def map_final(): return "a", 0
+        def reduce_init(): return None, "<"
+        def reduce_final(): return None, ">"
+        partitions = 3
+        sort_values = True
+    """)
+    cli("run", job, text, "-o", "out")
+    assert parts("out") == ["<\nb\t[1, 3]\n>\n", "<\n>\n", "<\na\t[0, 3, 9]\n>\n"]
 
 
 def test_files_job_wins_over_its_functions(text):

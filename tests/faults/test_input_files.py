@@ -61,6 +61,12 @@ def test_file_counts_once_however_often_it_is_matched():
     assert lines(["in/a*", *again]) == ["a", "ab", "b"]
 
 
+def test_hard_links_are_files_of_their_own():
+    os.link(write("in/a", "same"), "in/b")
+    os.symlink("b", "in/c")
+    assert list(mrfast.run(["in", "in/b"], workers=0)) == [("in/a", "same"), ("in/b", "same")]
+
+
 def test_link_back_to_the_folder_is_not_followed_for_ever():
     write("in/a", "a")
     os.symlink(".", "in/loop")
