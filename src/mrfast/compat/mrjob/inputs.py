@@ -3,12 +3,12 @@
 import glob
 import io
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mrfast.compat.shipped import strip_scheme
 from mrfast.formats import lines
-from mrfast.formats.compression import is_compressed
+from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.formats.paths import UNFINISHED, InputFile, named_file, spooled_file
 from mrfast.formats.source import Intake, Source
 from mrfast.formats.text import Lines
@@ -64,15 +64,8 @@ class MRJobInput(Source):
         if pattern == "-":
             yield self._spool(intake)
             return
-        for match in _matches(pattern):
-            if not os.path.isdir(match):
-                yield named_file(match, intake)
-                continue
-            intake.check_path(match)
-            for folder, _, names in os.walk(match, followlinks=True):
-                for name in names:
-                    if name != "_SUCCESS" and UNFINISHED not in folder:
-                        yield named_file(os.path.join(folder, name), intake)
+        for path in (path for match in _matches(pattern) for path in _files_under(match)):
+            yield named_file(path, intake)
 
     def _spool(self, intake: Intake) -> InputFile:
         stream = self._stdin
@@ -86,11 +79,49 @@ class MRJobInput(Source):
         return min(max(sum(plain) // tasks, 1), LARGEST_SPLIT)
 
 
-def _matches(pattern: str) -> list[str]:
+class LocalFilesystem:
+    """`runner.fs`, for reading. Its methods take paths or globs."""
+
+    def exists(self, path_glob: str) -> bool:
+        return bool(expand(path_glob))
+
+    def ls(self, path_glob: str) -> Iterator[str]:
+        for match in expand(path_glob):
+            yield from sorted(_files_under(match))
+
+    def cat(self, path_glob: str) -> Iterator[bytes]:
+        return concatenate(self.ls(path_glob))
+
+
+def concatenate(paths: Iterable[str]) -> Iterator[bytes]:
+    """The files in chunks, with an empty one between two files."""
+    for number, path in enumerate(paths):
+        if number:
+            yield b""
+        with open(path, "rb") as file:
+            contents = decompressed(path, file)
+            while chunk := contents.read(1 << 20):
+                yield chunk
+
+
+def expand(pattern: str) -> list[str]:
     path = strip_scheme(pattern)
-    if matches := [path] if os.path.exists(path) else glob.glob(path):
+    return [path] if os.path.exists(path) else glob.glob(path)
+
+
+def _matches(pattern: str) -> list[str]:
+    if matches := expand(pattern):
         return matches
     raise MissingInput(f"the input {pattern} does not exist")
+
+
+def _files_under(path: str) -> Iterator[str]:
+    """In the folders' own order."""
+    if not os.path.isdir(path):
+        yield path
+    for folder, _, names in os.walk(path, followlinks=True):
+        if UNFINISHED not in folder.removeprefix(path):
+            yield from (os.path.join(folder, name) for name in names if name != "_SUCCESS")
 
 
 def _split(file: InputFile, size: int) -> Iterator[Lines]:

@@ -7,10 +7,11 @@ import io
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 from mrfast.compat.mrjob.options import add_options
 from mrfast.compat.mrjob.protocol import JSONProtocol, Pair, RawValueProtocol
@@ -22,8 +23,6 @@ from mrfast.model.errors import Error, UsageError
 
 if TYPE_CHECKING:
     from mrfast.compat.mrjob.runner import MRJobRunner
-
-__all__ = ["MRJob", "MRStep", "UsageError"]
 
 Read = Callable[[bytes], Pair]
 Write = Callable[[Any, Any], bytes]
@@ -49,8 +48,15 @@ def _raise_value_error(message: str) -> NoReturn:
     raise ValueError(message)
 
 
+def overrides(job: "MRJob", name: str) -> bool:
+    method = getattr(job, name)
+    return getattr(method, "__func__", method) is not getattr(MRJob, name)
+
+
 class MRJob:
     """Override `mapper`, `combiner` and `reducer`, with their hooks, or `steps`."""
+
+    # A job may use any name that mrjob leaves free, so our own are mangled or prefixed.
 
     INPUT_PROTOCOL: ClassVar[Any] = RawValueProtocol
     INTERNAL_PROTOCOL: ClassVar[Any] = JSONProtocol
@@ -68,10 +74,11 @@ class MRJob:
     _stdin: Any = None
     _stdout: Any = None
     _stderr: Any = None
-    _current_key: Any = None  # for error messages
-    _is_launcher = False  # so a failure is printed rather than caught
+    _mrfast_key: Any = None  # for error messages
+    _mrfast_is_launcher = False  # so a failure is printed rather than caught
 
     def __init__(self, args: Sequence[str] | None = None) -> None:
+        time.tzset()  # --cmdenv may have set TZ
         self._passthru_arg_dests: set[str] = set()
         self._file_arg_dests: set[str] = set()
         self._cl_args = sys.argv[1:] if args is None else args
@@ -89,6 +96,8 @@ class MRJob:
         add_options(self.arg_parser)
 
     def load_args(self, args: Sequence[str]) -> None:
+        if "--steps" in args and "--steps" not in self.arg_parser._option_string_actions:
+            self.arg_parser.error("mrjob removed --steps; call steps()")
         self.options = self.arg_parser.parse_intermixed_args(args)
         if self.options.help:
             self.arg_parser.print_help()
@@ -120,15 +129,11 @@ class MRJob:
     def steps(self) -> list[MRStep]:
         if hasattr(self, "spark"):
             raise UsageError(NO_SPARK.format("Spark steps"))
-        hooks = {name: getattr(self, name) for name in HOOKS if self._overrides(name)}
+        hooks = {name: getattr(self, name) for name in HOOKS if overrides(self, name)}
         for name in hooks:
             if name.endswith(("_cmd", "_pre_filter")):
                 hooks[name] = hooks[name]()
         return [MRStep(**hooks)] if hooks else []
-
-    def _overrides(self, name: str) -> bool:
-        method = getattr(self, name)
-        return getattr(method, "__func__", method) is not getattr(MRJob, name)
 
     def jobconf(self) -> dict[str, Any]:
         return dict(self.JOBCONF)
@@ -146,18 +151,18 @@ class MRJob:
         return self.HADOOP_OUTPUT_FORMAT
 
     def files(self) -> list[str]:
-        return self._beside_script("FILES")
+        return self.__beside_script("FILES")
 
     def dirs(self) -> list[str]:
-        return self._beside_script("DIRS")
+        return self.__beside_script("DIRS")
 
     def archives(self) -> list[str]:
-        return self._beside_script("ARCHIVES")
+        return self.__beside_script("ARCHIVES")
 
     def libjars(self) -> list[str]:
-        return self._beside_script("LIBJARS")
+        return self.__beside_script("LIBJARS")
 
-    def _beside_script(self, attribute: str) -> list[str]:
+    def __beside_script(self, attribute: str) -> list[str]:
         if isinstance(paths := getattr(self, attribute), str):
             raise TypeError(f"{attribute} must be a list of paths, not one string")
         folder = os.path.dirname(self.mr_job_script() or "")
@@ -232,12 +237,12 @@ class MRJob:
         if type(self._stderr) is Reporter:
             self._stderr.count(group, counter, amount)
         else:
-            self._report(f"counter:{group},{counter},{amount:d}")
+            self.__report(f"counter:{group},{counter},{amount:d}")
 
     def set_status(self, msg: object) -> None:
-        self._report(f"status:{msg}")
+        self.__report(f"status:{msg}")
 
-    def _report(self, text: str) -> None:
+    def __report(self, text: str) -> None:
         self.stderr.write(f"reporter:{text}\n".encode())
         self.stderr.flush()
 
@@ -266,7 +271,7 @@ class MRJob:
         self.run_job()
 
     def run_job(self) -> None:
-        self._is_launcher = True
+        self._mrfast_is_launcher = True
         stream = codecs.getwriter("utf-8")(self.stderr)
         self.set_up_logging(self.options.quiet, self.options.verbose, stream)
         with self.make_runner() as runner:
@@ -301,64 +306,65 @@ class MRJob:
     # Running one task, from lines to lines
 
     def run_mapper(self, step_num: int = 0) -> None:
-        self._run_task("mapper", self.map_pairs, step_num)
+        self.__run_task("mapper", self.map_pairs, step_num)
 
     def run_combiner(self, step_num: int = 0) -> None:
-        self._run_task("combiner", self.combine_pairs, step_num)
+        self.__run_task("combiner", self.combine_pairs, step_num)
 
     def run_reducer(self, step_num: int = 0) -> None:
-        self._run_task("reducer", self.reduce_pairs, step_num)
+        self.__run_task("reducer", self.reduce_pairs, step_num)
 
     def map_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:
-        step = self._step(step_num)
+        step = self.__step(step_num)
         if not step["mapper_raw"]:
-            return self._apply(step, "mapper", step["mapper"], pairs)
+            return self.__apply(step, "mapper", step["mapper"], pairs)
         if len(self.options.args) != 2:
             raise ValueError("mapper_raw needs two arguments: a path and a URI")
-        return self._apply(step, "mapper", step["mapper_raw"], [self.options.args])
+        return self.__apply(step, "mapper", step["mapper_raw"], [self.options.args])
 
     def combine_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:
-        return self._reduce("combiner", pairs, step_num)
+        return self.__reduce("combiner", pairs, step_num)
 
     def reduce_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:
-        return self._reduce("reducer", pairs, step_num)
+        return self.__reduce("reducer", pairs, step_num)
 
-    def _step(self, step_num: int) -> MRStep:
+    def __step(self, step_num: int) -> MRStep:
         if not 0 <= step_num < len(steps := self.steps()):
             raise ValueError(f"there is no step {step_num}: the job has {len(steps)}, from 0")
         return steps[step_num]
 
-    def _reduce(self, role: str, pairs: Iterable[Pair], step_num: int) -> Iterator[Pair]:
-        step = self._step(step_num)
+    def __reduce(self, role: str, pairs: Iterable[Pair], step_num: int) -> Iterator[Pair]:
+        step = self.__step(step_num)
         if not step[role]:
             raise ValueError(f"step {step_num} has no {role}")
         groups = ((k, map(itemgetter(1), group)) for k, group in groupby(pairs, itemgetter(0)))
-        return self._apply(step, role, step[role], groups)
+        return self.__apply(step, role, step[role], groups)
 
-    def _apply(
+    def __apply(
         self, step: MRStep, role: str, function: Callable[..., Any], inputs: Iterable[Pair]
     ) -> Iterator[Pair]:
         init, final = step[f"{role}_init"], step[f"{role}_final"]
         yield from (init and init()) or ()
-        for self._current_key, given in inputs:
-            yield from function(self._current_key, given) or ()
-        self._current_key = None
+        for self._mrfast_key, given in inputs:
+            yield from function(self._mrfast_key, given) or ()
+        self._mrfast_key = None
         yield from (final and final()) or ()
 
-    def _run_task(self, role: str, process: Callable[..., Iterable[Pair]], step_num: int) -> None:
+    def __run_task(self, role: str, process: Callable[..., Iterable[Pair]], step_num: int) -> None:
         read, write = self.pick_protocols(step_num, role)
         output = self.stdout.write
-        pairs = (read(line.rstrip(b"\r\n")) for lines in self._inputs() for line in lines)
+        pairs = (read(line.rstrip(b"\r\n")) for line in self._read_input())
         for key, value in process(pairs, step_num=step_num):
             output(write(key, value) + b"\n")
 
-    def _inputs(self) -> Iterator[BinaryIO]:
+    def _read_input(self) -> Iterator[bytes]:
         for path in self.options.args or ["-"]:
             if path == "-":
-                yield self.stdin
+                for line in self.stdin:  # noqa: UP028  (`yield from` would close it)
+                    yield line
             else:
                 with open(path, "rb") as file:
-                    yield decompressed(path, file)
+                    yield from decompressed(path, file)
 
 
 for _name in HOOKS:

@@ -8,7 +8,8 @@ from types import ModuleType
 
 _MODULES = {name: name for name in ("compat", "job", "protocol", "step", "util")}
 _MODULES |= dict.fromkeys(("inline", "local", "runner"), "runner")
-_MODULES |= {"parse": "util", "py2": "util"}
+_MODULES |= dict.fromkeys(("conf", "parse", "py2"), "util")
+_MODULES |= dict.fromkeys(("dataproc", "emr", "hadoop"), "clusters")
 OTHER_RUNNERS = (
     "mrfast runs jobs on this machine: use -r inline, -r local or neither. "
     "For Hadoop, EMR, Dataproc or Spark, use mrjob itself"
@@ -40,7 +41,7 @@ class _Finder:
 
 def answer_to(package: str) -> None:
     sys.meta_path.insert(0, _Finder(package))
-    for name in ("job", "protocol", "step"):
+    for name in ("compat", "conf", "job", "parse", "protocol", "py2", "step", "util"):
         importlib.import_module(f"{package}.{name}")
 
 

@@ -14,7 +14,7 @@ _IGNORED = (
     *("--cleanup", "--cleanup-on-failure", "--hadoop-version", "--libjars", "--python-bin"),
     *("--task-python-bin", "--sh-bin", "--sort-bin"),
 )
-_IGNORED_SWITCHES = ("--bootstrap-mrjob", "--check-input-paths", "--read-logs", "--deprecated")
+_IGNORED_SWITCHES = ("--bootstrap-mrjob", "--check-input-paths", "--read-logs")
 _LISTS = {
     "--files": "upload_files",
     "--dirs": "upload_dirs",
@@ -29,11 +29,6 @@ class _KeyValue(argparse.Action):
         if not equals:
             parser.error(f"{flag} takes NAME=VALUE, not {text!r}")
         setattr(options, self.dest, (getattr(options, self.dest) or {}) | {name: value})
-
-
-class _Removed(argparse.Action):
-    def __call__(self, parser: Any, options: Any, text: Any, flag: str | None = None) -> None:
-        parser.error(f"{flag}: {self.const}")
 
 
 def _runner(name: str) -> str:
@@ -55,7 +50,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--cmdenv", action=_KeyValue, help="NAME=VALUE: for the tasks' environment")
     for flag, name in _LISTS.items():
         add(flag, dest=name, action="extend", type=lambda text: text.split(","), help="to ship")
-    add("--setup", action="append", help="a shell command to run before each task, with -r local")
+    add("--setup", action="append", default=[], help="with -r local, a command before each task")
     add("--local-tmp-dir", help="for temporary files")
     add("--label", help="for the job's id (default: the script's name)")
     add("--owner", help="for the job's id (default: the user's name)")
@@ -67,7 +62,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     for role in ("mapper", "combiner", "reducer"):
         add(f"--{role}", dest=f"run_{role}", action="store_true", help=f"run just one {role}")
     add("--step-num", type=int, default=0, help="of that one task, from 0")
-    add("--steps", action=_Removed, nargs=0, const="mrjob removed it; call steps()", help=_HIDDEN)
+    add("--deprecated", action="store_true", help=_HIDDEN)
     for flag in _IGNORED:
         add(flag, help=_HIDDEN)
     for flag in _IGNORED_SWITCHES:

@@ -4,14 +4,13 @@ import logging
 from itertools import pairwise
 from typing import Any
 
-from mrfast.compat.mrjob.job import MRJob
+from mrfast.compat.mrjob.job import MRJob, overrides
 from mrfast.compat.mrjob.protocol import JSONProtocol, is_method_of
-from mrfast.compat.mrjob.setting import Setting
+from mrfast.compat.mrjob.setting import Namespace, Setting
 from mrfast.compat.mrjob.state import Footprint
 from mrfast.compat.mrjob.step import ROLES, MRStep
 from mrfast.compat.mrjob.tasks import MRJobPhase
 from mrfast.compat.ordering import (
-    FIRST_FIELD,
     KNOWN_CLASSES,
     PARTITIONER,
     REDUCES,
@@ -27,6 +26,10 @@ from mrfast.model.step import Step
 
 log = logging.getLogger("mrjob.runner")
 
+# What SORT_VALUES means on Hadoop, unless the job says otherwise.
+_BY_FIRST_FIELD = Properties(
+    {PARTITIONER: "KeyFieldBasedPartitioner", "mapreduce.partition.keypartitioner.options": "-k1,1"}
+)
 _SCRIPT_METHODS = {
     "mapper": ("run_mapper", "map_pairs"),
     "combiner": ("run_combiner", "combine_pairs"),
@@ -37,7 +40,6 @@ _SCRIPT_METHODS = {
 class Planner:
     def __init__(self, job: MRJob, setting: Setting, jobconf: Properties) -> None:
         self._job = job
-        self._setting = setting
         self.steps = list(job.steps())
         if not self.steps:
             raise ValueError("the job has no steps: define mapper(), reducer() or steps()")
@@ -49,12 +51,17 @@ class Planner:
         if partitioner := job.partitioner():
             jobconf = jobconf.plus({PARTITIONER: partitioner})
         self._jobconfs = [jobconf.plus(step["jobconf"] or {}) for step in self.steps]
+        for properties in self._jobconfs:
+            if properties.get(REDUCES, "").startswith("-"):  # as in Hive, it leaves the choice open
+                del properties[REDUCES]
         self._footprints = {
             (number, role): Footprint(job, _functions(step, role))
             for number, step in enumerate(self.steps)
             for role in step.roles(number)
         }
         self.shares_state = any(footprint.shares for footprint in self._footprints.values())
+        evaluators = {f for footprint in self._footprints.values() for f in footprint.evaluators}
+        self._setting = setting._replace(namespaces=tuple(map(Namespace.of, evaluators)))
         unknown = [
             properties[name]
             for properties in self._jobconfs
@@ -86,8 +93,11 @@ class Planner:
         for role, phase in phases.items():
             phase.command = step.command(f"{role}_cmd")
             phase.pre_filter = step.command(f"{role}_pre_filter")
-            phase.runs_as_script = any(map(self._job._overrides, _SCRIPT_METHODS[role]))
-            phase.keeps_state = self._footprints[number, role].keeps or phase.runs_as_script
+            footprint = self._footprints[number, role]
+            phase.runs_as_script = footprint.reads_stdin or any(
+                overrides(self._job, name) for name in ("_read_input", *_SCRIPT_METHODS[role])
+            )
+            phase.keeps_state = footprint.keeps or phase.runs_as_script
             phase.keeps_state |= any(name.startswith(f"{role}_") for name in step.given)
             if role != "mapper":
                 phase.ordering = self._ordering(phase)
@@ -99,9 +109,8 @@ class Planner:
         return phase
 
     def _ordering(self, phase: MRJobPhase) -> Ordering:
-        ordering = read_ordering(phase.jobconf)
-        if self._job.sort_values() and ordering.hashed is None:
-            ordering = ordering._replace(hashed=(FIRST_FIELD,))
+        defaults = _BY_FIRST_FIELD if self._job.sort_values() else Properties()
+        ordering = read_ordering(defaults.plus(phase.jobconf))
         # Only JSON's and other keyed protocols' groups are sure to survive a cut between keys.
         can_be_cut = not (phase.keeps_state or uses_key_fields(phase.jobconf)) and self._is_keyed(
             phase

@@ -6,16 +6,17 @@ import logging
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from mrfast.api.submit import Destination, submit
-from mrfast.compat.mrjob.inputs import MRJobInput
+from mrfast.compat.mrjob.inputs import LocalFilesystem, MRJobInput, concatenate, expand
 from mrfast.compat.mrjob.job import MRJob, removed
 from mrfast.compat.mrjob.options import raw_arguments, read_conf
 from mrfast.compat.mrjob.plan import Planner
-from mrfast.compat.mrjob.setting import Setting
+from mrfast.compat.mrjob.setting import Interpreter, Setting
 from mrfast.compat.mrjob.step import StepFailedException
 from mrfast.compat.mrjob.util import nest_counters
 from mrfast.compat.properties import Properties
@@ -37,6 +38,8 @@ _is_ours = re.compile(r"part-\d{5,}|_SUCCESS").fullmatch
 
 
 class MRJobRunner:
+    fs = LocalFilesystem()
+
     def __init__(self, job: MRJob) -> None:
         self._job = job
         self.alias = job.options.runner or "inline"
@@ -77,12 +80,7 @@ class MRJobRunner:
     def cat_output(self) -> Iterator[bytes]:
         if not self._has_run:
             raise ValueError("the job has not run yet")
-        for number, name in enumerate(_parts(self._output)):
-            if number:
-                yield b""
-            with open(os.path.join(self._output, name), "rb") as file:
-                while chunk := file.read(1 << 20):
-                    yield chunk
+        yield from concatenate(os.path.join(self._output, name) for name in _parts(self._output))
 
     stream_output = removed("stream_output", "job.parse_output(runner.cat_output())")
 
@@ -119,16 +117,16 @@ class MRJobRunner:
             output = self._output
             if numbers.stop < count:
                 output = os.path.join(kept or self._home.path, f"{first:04}")
-            self._run(numbers, MRJobInput(inputs, self._job.stdin, self._cores, raw=raw), output)
+            source = MRJobInput(inputs, self._job.stdin, self._cores, raw=raw)
+            with _replacing_parts(output, inputs, self._home.path) as folder:
+                self._run(numbers, source, folder)
             inputs, raw = [os.path.join(output, name) for name in _parts(output)], False
 
-    def _run(self, numbers: range, source: MRJobInput, output: str) -> None:
-        steps = self._planner.plan(numbers)
-        with _replacing_parts(output) as folder:
-            is_kept = not folder.startswith(self._home.path)
-            destination = Destination(folder, durable=is_kept, lists_parts=False)
-            settings = self._settings | {"overwrite": True}
-            outcome = submit(steps, source, destination, settings)
+    def _run(self, numbers: range, source: MRJobInput, folder: str) -> None:
+        is_kept = not folder.startswith(self._home.path)
+        destination = Destination(folder, durable=is_kept, lists_parts=False)
+        settings = self._settings | {"overwrite": True}
+        outcome = submit(self._planner.plan(numbers), source, destination, settings)
         self._counters |= outcome.counters
 
     def _cannot_ship(self) -> BaseException | None:
@@ -140,12 +138,13 @@ class MRJobRunner:
 
     def _as_mrjob_would(self, error: JobError) -> BaseException:
         """Its inline runner lets the job's own exception through."""
-        if self.alias == "inline" and error.pickled_cause and not self._job._is_launcher:
+        if self.alias == "inline" and error.pickled_cause:
             with contextlib.suppress(Exception):
                 cause = load_value(error.pickled_cause)
                 assert isinstance(cause, BaseException)
                 cause.add_note(f"mrfast: {error}")
-                return cause
+                if isinstance(cause, SystemExit) or not self._job._mrfast_is_launcher:
+                    return cause
         return StepFailedException(str(error), num_steps=len(self._planner.steps))
 
     def _last(self, name: str) -> Any:
@@ -184,6 +183,7 @@ class MRJobRunner:
             "\n".join(setup),
             is_local,
             os.path.abspath(self._output),
+            Interpreter.as_now(),
         )
 
 
@@ -237,20 +237,28 @@ def _parts(folder: str) -> list[str]:
     return [name for name in sorted(os.listdir(folder)) if _is_ours(name) and name != "_SUCCESS"]
 
 
+def _overlap(first: str, second: str) -> bool:
+    paths = os.path.realpath(first), os.path.realpath(second)
+    return os.path.commonpath(paths) in paths
+
+
 @contextlib.contextmanager
-def _replacing_parts(output: str) -> Iterator[str]:
+def _replacing_parts(output: str, inputs: list[str], scratch: str) -> Iterator[str]:
     """The folder that the engine may replace. Files other than old parts are left alone."""
     is_replaceable = not os.path.isdir(output) or (
         all(map(_is_ours, os.listdir(output)))
         and not (os.path.ismount(output) or os.path.samefile(output, "."))
     )
-    if is_replaceable:
+    # The engine will not write among its inputs, but a loop may well feed a folder to itself.
+    is_read = any(_overlap(output, path) for pattern in inputs for path in expand(pattern))
+    if os.path.isfile(output) or (is_replaceable and not is_read):
         yield output
         return
-    with PrivateFolder(output, UNFINISHED) as staging:
+    with PrivateFolder(scratch if is_read else output, UNFINISHED) as staging:
         yield (new := os.path.join(staging.path, "output"))
         with writing_to(output):
+            os.makedirs(output, exist_ok=True)
             for name in sorted(filter(_is_ours, os.listdir(output))):  # _SUCCESS goes first
                 os.unlink(os.path.join(output, name))
             for name in [*_parts(new), "_SUCCESS"]:
-                os.rename(os.path.join(new, name), os.path.join(output, name))
+                shutil.move(os.path.join(new, name), os.path.join(output, name))

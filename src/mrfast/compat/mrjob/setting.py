@@ -1,12 +1,16 @@
 """What a task of an mrjob finds around it: its folder, environment and streams."""
 
 import contextlib
+import importlib
 import io
+import locale
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from types import FunctionType
+from typing import Any, NamedTuple, Self
 
 from mrfast.compat.mrjob.inputs import RawInput
 from mrfast.compat.phase import first_piece
@@ -16,6 +20,56 @@ from mrfast.compat.shipped import Shipped, make_working_folder
 from mrfast.formats.text import Lines
 from mrfast.model.errors import JobError
 from mrfast.worker.workspace import Surroundings
+
+
+class Interpreter(NamedTuple):
+    """What the top of a script may have set. Workers never run those lines."""
+
+    process: int
+    recursion_limit: int
+    digit_limit: int
+    locale_name: str
+    csv_field_limit: int | None
+    decimal_context: Any
+
+    @classmethod
+    def as_now(cls) -> Self:
+        csv, decimal = sys.modules.get("_csv"), sys.modules.get("_decimal")
+        return cls(
+            os.getpid(),
+            sys.getrecursionlimit(),
+            sys.get_int_max_str_digits(),
+            locale.setlocale(locale.LC_ALL),
+            csv.field_size_limit() if csv else None,
+            decimal.getcontext() if decimal else None,
+        )
+
+    def restore(self) -> None:
+        if os.getpid() == self.process:
+            return
+        sys.setrecursionlimit(self.recursion_limit)
+        sys.set_int_max_str_digits(self.digit_limit)
+        locale.setlocale(locale.LC_ALL, self.locale_name)
+        if self.csv_field_limit is not None:
+            importlib.import_module("_csv").field_size_limit(self.csv_field_limit)
+        if self.decimal_context:
+            importlib.import_module("_decimal").setcontext(self.decimal_context)
+
+
+class Namespace(NamedTuple):
+    """A function travels with just the globals that it names, but `eval` may want any."""
+
+    function: Any
+    names: dict[str, Any]
+
+    @classmethod
+    def of(cls, function: FunctionType) -> Self:
+        names = function.__globals__
+        return cls(function, {name: names[name] for name in names if not name.startswith("__")})
+
+    def restore(self) -> None:
+        for name, value in self.names.items():
+            self.function.__globals__.setdefault(name, value)
 
 
 class Setting(NamedTuple):
@@ -31,6 +85,8 @@ class Setting(NamedTuple):
     setup: str  # a shell script
     is_local: bool  # as with -r local
     output: str
+    interpreter: Interpreter
+    namespaces: tuple[Namespace, ...] = ()
 
 
 @contextlib.contextmanager
@@ -40,11 +96,15 @@ def moved_in(
     home = os.path.join(surroundings.workspace.folder, f"{role}-{step}")
     make_working_folder(setting.staged_files, home)
     properties = jobconf.plus(_about_task(setting, step, role, home, surroundings))
+    setting.interpreter.restore()
+    for namespace in setting.namespaces:
+        namespace.restore()
     before, search_path = dict(os.environ), list(sys.path)
     try:
         with contextlib.chdir(home):
             os.environ.update(properties.environment(r"\.") | setting.environment)
-            sys.path[:0] = [*setting.py_files, *[home] * setting.is_local]
+            # A shipped package must stay where it was imported from, and `home` ends with the task.
+            sys.path[:0] = [*setting.py_files, setting.staged_files, home]
             if setting.setup:
                 _run_setup(setting.setup)
             yield
@@ -53,6 +113,7 @@ def moved_in(
         for name in os.environ.keys() - before.keys():
             del os.environ[name]
         os.environ.update({k: v for k, v in before.items() if os.environ.get(k) != v})
+        time.tzset()
 
 
 def _about_task(

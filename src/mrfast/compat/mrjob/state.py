@@ -5,10 +5,13 @@ lack: a reducer that remembers earlier keys, and globals that one task leaves fo
 """
 
 import ast
+import contextlib
 import inspect
 import io
+import linecache
 import logging
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import Enum
@@ -22,10 +25,11 @@ _HARMLESS = (type(None), int, float, complex, str, bytes, range, re.Pattern, log
 _CONTAINERS = (list, dict, set, deque, bytearray, tuple, frozenset)
 _MUTATORS = {
     *("add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem"),
-    *("popleft", "remove", "reverse", "setdefault", "sort", "subtract", "update"),
+    *("popleft", "put", "remove", "reverse", "setdefault", "sort", "subtract", "update"),
 }
 _MUTATING_FUNCTIONS = re.compile(r"heap[a-z]*|insort\w*|shuffle|next")
 _READING_FUNCTIONS = {"len", "sorted", "sum", "min", "max", "enumerate", "zip", "set", "list"}
+_GENERATORS = {"Random", "RandomState", "Generator"}
 _UNKNOWN = object()
 
 
@@ -33,7 +37,8 @@ class Footprint:
     """`keeps`: a call may see what an earlier one did. `shares`: so may another task."""
 
     def __init__(self, job: object, functions: Iterable[object]) -> None:
-        self.keeps = self.shares = False
+        self.keeps = self.shares = self.reads_stdin = False
+        self.evaluators: set[FunctionType] = set()  # which may look up any global by name
         self._job = job
         self._seen: set[tuple[object, int]] = set()
         for function in functions:
@@ -60,11 +65,27 @@ class Footprint:
                 self._note_change(private=False)
             elif isinstance(node, ast.Nonlocal) and visible.keys() & node.names:
                 self._note_change(private=True)
+            elif isinstance(node, ast.Attribute):
+                self.reads_stdin |= node.attr == "stdin"
+                if _name_of_call(node.value) == "super":
+                    self._follow_inherited(owner, node.attr, owner_is_private)
+            elif isinstance(node, ast.Call):
+                if getattr(node.func, "id", "") in ("eval", "exec", "globals"):
+                    self.evaluators.add(function)
+                if _opens_for_writing(node):
+                    self._note_change(private=False)
             elif isinstance(node, ast.Name) and node.id in visible:
                 value = visible[node.id]
+                if _is_random(value, parents[node]) and _is_seeded(function):
+                    self._note_change(private=False)
                 private = value is self._job or (value is owner and owner_is_private)
                 self._judge(value, node, parents, private and not isinstance(value, type))
         return None
+
+    def _follow_inherited(self, owner: object, name: str, private: bool) -> None:
+        for base in type(owner).__mro__:
+            if isinstance(method := vars(base).get(name), FunctionType):
+                self._follow(MethodType(method, owner), private)
 
     def _judge(
         self, value: Any, node: ast.AST, parents: dict[ast.AST, ast.AST], private: bool
@@ -82,8 +103,10 @@ class Footprint:
             elif not value or not _is_only_read(value, parent):
                 # An empty container is there to be filled, if through another name.
                 self._note_change(private or bool(value))
-        elif isinstance(value, (Iterator, io.IOBase)) or (
-            isinstance(parent, ast.Attribute) and not isinstance(parent.ctx, ast.Load)
+        elif (
+            type(value).__name__ in _GENERATORS
+            or isinstance(value, (Iterator, io.IOBase))
+            or (isinstance(parent, ast.Attribute) and not isinstance(parent.ctx, ast.Load))
         ):
             self._note_change(private)
         elif _is_library(value):
@@ -132,7 +155,8 @@ def _visible(function: FunctionType, owner: object) -> dict[str, Any]:
     visible = {name: value for name, value in function.__globals__.items() if name in names}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         if name != "__class__":
-            visible[name] = cell.cell_contents
+            with contextlib.suppress(ValueError):  # it is not bound yet
+                visible[name] = cell.cell_contents
     parameters = code.co_varnames[: code.co_argcount]
     visible.update(zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False))
     if owner is not _UNKNOWN and parameters:
@@ -153,13 +177,32 @@ def _is_library(value: Any) -> bool:
     return is_installed(definition.__module__)
 
 
+def _is_random(value: object, parent: ast.AST) -> bool:
+    """Whether this is a use of the generator that `random` or numpy keeps for a process."""
+    if isinstance(value, ModuleType):
+        return "random" in (value.__name__.rpartition(".")[2], getattr(parent, "attr", ""))
+    return inspect.isroutine(value) and type(getattr(value, "__self__", 0)).__name__ in _GENERATORS
+
+
+def _is_seeded(function: FunctionType) -> bool:
+    paths = function.__code__.co_filename, getattr(sys.modules["__main__"], "__file__", None) or ""
+    return any(re.match(r"[^#]*\bseed\(", line) for p in paths for line in linecache.getlines(p))
+
+
+def _opens_for_writing(call: ast.Call) -> bool:
+    modes = [*call.args[1:2], *(word.value for word in call.keywords if word.arg == "mode")]
+    return _name_of_call(call) == "open" and any(
+        isinstance(mode, ast.Constant) and re.search("[wax+]", str(mode.value)) for mode in modes
+    )
+
+
 def _name_of_call(node: ast.AST) -> str:
     called = getattr(node, "func", None)
     return getattr(called, "id", getattr(called, "attr", ""))
 
 
-def _is_changed(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
-    """As in `node[k] += 1`, `node.get(k).append(v)` or `heappush(node, v)`."""
+def _is_changed(node: ast.AST, parents: dict[ast.AST, ast.AST], aliases: int = 2) -> bool:
+    """As in `node[k] += 1`, `heappush(node, v)` or `row = node.get(k); row.append(v)`."""
     while True:
         if isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
             return True
@@ -169,11 +212,22 @@ def _is_changed(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
             return bool(mutates) and parent.args[:1] == [node]
         if isinstance(parent, ast.Attribute) and parent.attr in _MUTATORS:
             return True
+        if isinstance(parent, (ast.Assign, ast.For)) and aliases:
+            targets = parent.targets if isinstance(parent, ast.Assign) else [parent.target]
+            return any(_is_changed(use, parents, aliases - 1) for use in _uses(targets, parents))
         if not isinstance(parent, (ast.Attribute, ast.Subscript, ast.Call)):
             return False
         if getattr(parent, "slice", None) is node:
             return False
         node = parent
+
+
+def _uses(targets: list[ast.expr], nodes: Iterable[ast.AST]) -> list[ast.Name]:
+    """Where the variables that these targets bind are read."""
+    parts = [part for target in targets for part in getattr(target, "elts", [target])]
+    bound = {part.id for part in parts if isinstance(part, ast.Name)}
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    return [name for name in names if name.id in bound and isinstance(name.ctx, ast.Load)]
 
 
 def _is_only_read(container: Any, parent: ast.AST) -> bool:

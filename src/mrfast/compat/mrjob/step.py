@@ -1,10 +1,10 @@
 """The steps that a job's `steps()` returns."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NoReturn
+from typing import Any
 
-from mrfast.compat.mrjob.util import cmd_line
-from mrfast.model.errors import JobError, UsageError
+from mrfast.compat.mrjob.util import cmd_line, refused
+from mrfast.model.errors import JobError
 
 ROLES = ("mapper", "combiner", "reducer")
 SUFFIXES = ("", "_init", "_final", "_cmd", "_pre_filter")
@@ -79,14 +79,7 @@ class MRStep:
         return command if command is None or isinstance(command, str) else cmd_line(command)
 
 
-def _refused(name: str, kind: str) -> type:
-    def refuse(*_: object, **__: object) -> NoReturn:
-        raise UsageError(NO_SPARK.format(f"{kind} ({name})"))
-
-    return type(name, (), {"__init__": refuse})
-
-
-JarStep = _refused("JarStep", "Java steps")
-SparkStep = _refused("SparkStep", "Spark steps")
-SparkJarStep = _refused("SparkJarStep", "Spark steps")
-SparkScriptStep = _refused("SparkScriptStep", "Spark steps")
+JarStep = refused("JarStep", NO_SPARK.format("Java steps"))
+SparkStep = refused("SparkStep", NO_SPARK.format("Spark steps"))
+SparkJarStep = refused("SparkJarStep", NO_SPARK.format("Spark steps"))
+SparkScriptStep = refused("SparkScriptStep", NO_SPARK.format("Spark steps"))

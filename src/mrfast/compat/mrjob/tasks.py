@@ -9,8 +9,8 @@ import io
 import os
 import shlex
 import shutil
+import sys
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import Any
 
 from mrfast._native.groups import Groups
@@ -108,12 +108,28 @@ class _Stdout(io.RawIOBase):
         return len(data)
 
 
+class _Stdin(io.RawIOBase):
+    def __init__(self, spool: Spool) -> None:
+        self._blocks = iter(spool)
+        self._block = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (size := self._block.readinto(buffer)):
+            self._block = io.BytesIO(next(self._blocks, b""))
+        return size or self._block.readinto(buffer)
+
+
 class _PythonTask(_Task):
     """A fresh instance of the job, with its streams in place."""
 
     def __init__(self, phase: MRJobPhase, task: TaskContext, out: Sink) -> None:
         super().__init__(phase, task)
-        self._exited = False
+        # The engine runs one map task even for an empty folder, and mrjob none.
+        maps_input = phase.step == 0 and phase.role != "reducer"
+        self._exited = maps_input and first_piece(task.surroundings) is None
         self._job: Any = None
         self._filter: Pipe | None = None
         self._pairs = JsonPairs(out) if phase.writes_json else None
@@ -129,7 +145,8 @@ class _PythonTask(_Task):
             self._lines.encode = None if is_method_of(write, JSONProtocol) else write
             self._out = self._pairs or self._lines
             self._step = self._job.steps()[phase.step]
-            self._begin()
+            if not self._exited:
+                self._begin()
 
     def _begin(self) -> None:
         self._run_hook("init")
@@ -203,7 +220,7 @@ class _PythonTask(_Task):
             if tail := self._reporter.tail():
                 cause.add_note(f"The task's stderr ended:{tail}")
             if not isinstance(error, UserFault):
-                key = getattr(self._job, "_current_key", None)
+                key = getattr(self._job, "_mrfast_key", None)
                 raise UserFault(self._call(None), key, None) from error
             if self._filter:
                 error.place = "a line from its pre-filter"
@@ -251,5 +268,7 @@ class _ScriptTask(_PythonTask):
         self._spool.write(block)
 
     def _end(self) -> None:
-        self._job._stdin = chain.from_iterable(map(io.BytesIO, self._spool))
+        stdin: Any = io.BufferedReader(_Stdin(self._spool), 1 << 16)
+        self._scope.callback(setattr, sys, "stdin", sys.stdin)
+        self._job._stdin = sys.stdin = stdin
         self._job.execute()

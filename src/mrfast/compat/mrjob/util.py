@@ -1,21 +1,44 @@
-"""The helpers from mrjob.util, mrjob.parse and mrjob.py2 that jobs use."""
+"""The helpers from mrjob.util, mrjob.conf, mrjob.parse and mrjob.py2 that jobs use."""
 
 import logging
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
-from urllib.parse import urlparse
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NoReturn, TextIO
+from urllib.parse import urlparse as urlparse
 
 from mrfast.compat.reporter import Reporter
-
-__all__ = ["urlparse"]
+from mrfast.model.errors import UsageError
 
 PY2 = False
 string_types = (str,)
 integer_types = (int,)
 shlex_split = shlex.split
+
+
+def refused(name: str, advice: str) -> type:
+    """A class of mrjob's that can be imported but not used."""
+
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise UsageError(f"{name}: {advice}")
+
+    return type(name, (), {"__init__": refuse})
+
+
+def combine_dicts(*dicts: Mapping[Any, Any] | None) -> dict[Any, Any]:
+    return {name: value for each in dicts for name, value in (each or {}).items()}
+
+
+def combine_lists(*lists: Any) -> list[Any]:
+    """None is skipped, and a string or any other single item counts as a list of one."""
+    combined: list[Any] = []
+    for each in lists:
+        if isinstance(each, Iterable) and not isinstance(each, (str, bytes, dict)):
+            combined += each
+        elif each is not None:
+            combined.append(each)
+    return combined
 
 
 def cmd_line(args: Iterable[object]) -> str:
