@@ -33,7 +33,7 @@ _CachedFunction = type(functools.cache(len))
 
 def ship(stages: list[Stage], definitions: Definitions) -> Shipment:
     homes = filter(None, map(home_of, definitions.values()))
-    defining = defining_modules(stages) | set(filter(_needs_path, homes))
+    defining = defining_modules(stages) | set(filter(needs_path, homes))
     by_value = defining
     try:
         pickler = _dump(stages, definitions, defining, by_value)
@@ -51,7 +51,7 @@ def ship(stages: list[Stage], definitions: Definitions) -> Shipment:
                 "and connections in map_init or reduce_init, or set workers=0"
             ) from error
     definitions.update(pickler.definitions)
-    imported = filter(_needs_path, defining - by_value)
+    imported = filter(needs_path, defining - by_value)
     return Shipment.of(pickler.file.getvalue())._replace(
         sources=pickler.sources,
         module_files={name: sys.modules[name].__file__ or "" for name in imported},
@@ -68,7 +68,7 @@ def copier(stages: list[Stage]) -> Callable[[], list[Stage]] | None:
     return lambda: Unpickler(pickler.file.getvalue(), pickler.kept).load()[0]
 
 
-def _needs_path(module: str) -> bool:
+def needs_path(module: str) -> bool:
     """Whether importing the module by name would fail, or find another file."""
     path = (
         (vars(sys.modules[module]).get("__file__") or "")

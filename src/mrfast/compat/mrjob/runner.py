@@ -183,7 +183,7 @@ class MRJobRunner:
             "\n".join(setup),
             is_local,
             os.path.abspath(self._output),
-            Interpreter.as_now(),
+            Interpreter.as_now(type(job)),
         )
 
 

@@ -19,11 +19,12 @@ from mrfast.compat.reporter import Reporter
 from mrfast.compat.shipped import Shipped, make_working_folder
 from mrfast.formats.text import Lines
 from mrfast.model.errors import JobError
+from mrfast.model.pickling import is_installed
 from mrfast.worker.workspace import Surroundings
 
 
 class Interpreter(NamedTuple):
-    """What the top of a script may have set. Workers never run those lines."""
+    """What a script may have set before it ran the job. Workers never run those lines."""
 
     process: int
     recursion_limit: int
@@ -31,9 +32,10 @@ class Interpreter(NamedTuple):
     locale_name: str
     csv_field_limit: int | None
     decimal_context: Any
+    class_attributes: tuple[tuple[type, str, Any], ...]
 
     @classmethod
-    def as_now(cls) -> Self:
+    def as_now(cls, job_class: type) -> Self:
         csv, decimal = sys.modules.get("_csv"), sys.modules.get("_decimal")
         return cls(
             os.getpid(),
@@ -42,6 +44,13 @@ class Interpreter(NamedTuple):
             locale.setlocale(locale.LC_ALL),
             csv.field_size_limit() if csv else None,
             decimal.getcontext() if decimal else None,
+            tuple(
+                (base, name, value)
+                for base in job_class.__mro__
+                if not is_installed(base.__module__)
+                for name, value in vars(base).items()
+                if not (name.startswith(("__", "_abc_")) or hasattr(type(value), "__get__"))
+            ),
         )
 
     def restore(self) -> None:
@@ -54,6 +63,8 @@ class Interpreter(NamedTuple):
             importlib.import_module("_csv").field_size_limit(self.csv_field_limit)
         if self.decimal_context:
             importlib.import_module("_decimal").setcontext(self.decimal_context)
+        for owner, name, value in self.class_attributes:
+            setattr(owner, name, value)
 
 
 class Namespace(NamedTuple):

@@ -113,14 +113,16 @@ class Footprint:
             if hasattr(value, "cache_info"):
                 self._follow(value.__wrapped__, private)
             elif not (callable(value) or isinstance(value, ModuleType)):
-                self._note_change(private or not _is_changed(node, parents))
+                self._note_change(private or not _is_changed(node, parents, aliases=0))
         elif isinstance(parent, ast.Attribute):
             self._judge_attribute(value, parent, parents, private)
         elif isinstance(value, type):
             for member in vars(value).values():
                 self._follow(member, True)
+        elif _name_of_call(parent) == "type":
+            self._judge(type(value), parent, parents, False)
         else:
-            self._note_change(private or _name_of_call(parent) != "type")
+            self._note_change(private=True)
 
     def _judge_attribute(
         self, owner: Any, node: ast.Attribute, parents: dict[ast.AST, ast.AST], private: bool
@@ -217,7 +219,7 @@ def _is_changed(node: ast.AST, parents: dict[ast.AST, ast.AST], aliases: int = 2
             return any(_is_changed(use, parents, aliases - 1) for use in _uses(targets, parents))
         if not isinstance(parent, (ast.Attribute, ast.Subscript, ast.Call)):
             return False
-        if getattr(parent, "slice", None) is node:
+        if getattr(parent, "slice", None) is node or getattr(parent, "attr", "") == "copy":
             return False
         node = parent
 

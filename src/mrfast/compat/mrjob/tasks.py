@@ -31,6 +31,8 @@ from mrfast.compat.phase import Consumer, Forward, Phase, Spool, Write, first_pi
 from mrfast.compat.pipe import Pipe
 from mrfast.compat.properties import Properties
 from mrfast.compat.reporter import Reporter
+from mrfast.executors.modules import home_of
+from mrfast.executors.shipping import needs_path
 from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.model.errors import JobError, UserFault
 from mrfast.model.shapes import Call
@@ -49,6 +51,13 @@ class MRJobPhase(Phase):
         self.runs_as_script = False  # through run_mapper and its kin, which the job overrides
         self.reads_json = self.writes_json = False  # in native form
         self.cut: Cut | None = None  # of its output, if that is to be sorted
+
+    @property
+    def func(self) -> type | None:
+        """The engine ships this one's module by value, which a job loaded from a path needs."""
+        job_class: type = self.setting.job_class
+        home = home_of(job_class)
+        return job_class if home and needs_path(home) else None
 
     def open(self, task: TaskContext, out: Sink) -> Consumer:
         if self.forwards:
