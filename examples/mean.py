@@ -1,0 +1,27 @@
+"""The mean of one column, in one step. Run it with `mrfast mrjob`."""
+
+from mrjob.job import MRJob
+
+
+class Mean(MRJob):
+    def configure_args(self):
+        super().configure_args()
+        self.add_passthru_arg("--column", type=int, default=0, help="counted from 0")
+
+    def mapper(self, _, line):
+        try:
+            number = float(line.split()[self.options.column])
+        except (IndexError, ValueError):  # a header, or a blank line
+            return
+        yield "mean", number
+
+    def reducer(self, key, numbers):
+        total = count = 0
+        for number in numbers:
+            total += number
+            count += 1
+        yield key, total / count
+
+
+if __name__ == "__main__":
+    Mean.run()
