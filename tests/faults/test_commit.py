@@ -66,6 +66,7 @@ def test_kill_at_each_step_of_the_commit_leaves_the_old_output_or_the_new(existi
         done = python(KILLED_AT_A_STEP, step, status=None)
         wait_until(lambda: not descendants(), seconds=5)
         seen.append(output_text("data/out") if os.path.exists("data/out") else None)
+        shuffle([])  # which removes what was kept for a resume
         assert set(os.listdir("data")) <= {"out"}, step
         if done.returncode == 0:
             break
@@ -160,7 +161,7 @@ def test_simultaneous_jobs_never_mix_their_parts(overwrite):
     labels = output_text("out").split()[1::2]
     assert labels == [labels[0]] * 20
     assert labels[0] not in errors
-    assert [type(error) for error in errors.values()] == ([] if overwrite else [mrfast.UsageError])
+    assert [isinstance(e, mrfast.UsageError) for e in errors.values()] == [True] * (not overwrite)
     assert sorted(os.listdir()) == ["notes.log", "out"]
 
 

@@ -137,10 +137,7 @@ def allocated(folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="punches holes")
-@pytest.mark.parametrize(
-    "runs",
-    [2, pytest.param(12, marks=pytest.mark.xfail(reason="stretches under 1 MiB are not freed"))],
-)
+@pytest.mark.parametrize("runs", [2, 12])
 def test_scratch_is_freed_during_the_reduce_but_not_before_a_retry(runs, scratch):
     def mapper(first):
         for number in range(first, 2400, runs):

@@ -18,7 +18,10 @@ cdef class Driver(Sink):
 
 cdef class Mapper(Driver):
     cdef public Py_ssize_t block_offset  # in its file, of the block that is being fed
+    cdef public object skipper  # of bad records, if it reads the job's input
 
+    cdef int put_or_skip(self, key, value) except -1
+    cpdef bint reject(self, error) except -1
     cpdef feed_lines(self, path, bytes block)
     cpdef feed_records(self, path, bytes block, size_t size, size_t key_start, size_t key_stop)
 

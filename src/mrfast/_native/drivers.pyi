@@ -1,6 +1,7 @@
 from mrfast._native.groups import Groups
 from mrfast._native.sink import Sink, TaskContext
 from mrfast.model.shapes import Call
+from mrfast.worker.skipping import Skipper
 
 class Driver(Sink):
     def __init__(self, call: Call, out: Sink, task: TaskContext) -> None: ...
@@ -16,6 +17,8 @@ class Driver(Sink):
 
 class Mapper(Driver):
     block_offset: int
+    skipper: Skipper | None
+    def reject(self, error: BaseException) -> bool: ...
     def inlet(self) -> Sink: ...
     def feed_lines(self, path: str, block: bytes) -> None: ...
     def feed_records(

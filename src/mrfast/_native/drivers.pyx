@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t
 
 from .bits cimport Reader, Span, reader_of, span_of
 from .lines cimport next_line
+from .pulse cimport beat, pulse
 from .sequence cimport Values
 from .values cimport sum_ints
 
@@ -48,6 +49,7 @@ cdef class Driver(Sink):
     cdef int put(self, key, value) except -1:
         cdef Sink outer = self.task.sink
         self.pairs += 1
+        beat()
         self.task.sink = self.out
         try:
             self.invoke(key, value)
@@ -88,6 +90,7 @@ cdef class Driver(Sink):
             elif isinstance(result, (str, bytes)) or not isinstance(result, Iterable):
                 raise not_a_pair(self.call, result, result)
         for pair in result:
+            beat()
             if type(pair) is tuple and len(<tuple>pair) == 2:
                 self.out.put((<tuple>pair)[0], (<tuple>pair)[1])
             else:
@@ -111,13 +114,50 @@ cdef class Mapper(Driver):
         """Where the function before this one, in the same task, sends its pairs."""
         return self.out if self.function is None else Handoff(self)
 
+    cdef int put(self, key, value) except -1:
+        if self.skipper is None:
+            return Driver.put(self, key, value)
+        return self.put_or_skip(key, value)
+
+    cdef int put_or_skip(self, key, value) except -1:
+        cdef unsigned long long number = self.pairs + 1
+        if number in self.skipper.known:
+            self.skipper.skip(number)
+        else:
+            pulse.record = number
+            # The first try is the only one that counts. The second tells bad from unlucky.
+            for is_second in (False, True):
+                self.pairs = number - 1
+                try:
+                    Driver.put(self, key, value)
+                    break
+                except UserFault as fault:
+                    self.task.swallowed = None
+                    self.skipper.note_fault(number, fault, is_second)
+            pulse.record = 0
+        self.pairs = number
+        return 0
+
+    cpdef bint reject(self, error) except -1:
+        """The next record cannot be read. True if it may be skipped, and so is."""
+        if self.skipper is None or not self.skipper.skip_unreadable(self.pairs + 1, error):
+            return False
+        self.pairs += 1
+        return True
+
     cpdef feed_lines(self, path, bytes block):
         """Call the mapper on each line. A UnicodeDecodeError is about the next line."""
         cdef Reader text = reader_of(span_of(block))
         cdef Span line
         while text.at < text.end:
             line = next_line(&text)
-            self.put(path, PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL))
+            try:
+                value = PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL)
+            except UnicodeDecodeError as error:
+                if not self.reject(error):
+                    raise
+            else:
+                self.put(path, value)
 
     cpdef feed_records(self, path, bytes block, size_t size, size_t key_start, size_t key_stop):
         cdef size_t start

@@ -3,6 +3,8 @@
 import os
 from typing import Self
 
+from mrfast._native.checksum import Checksum
+from mrfast._native.pulse import show_life
 from mrfast._native.system import start_sync
 from mrfast.model.errors import writing_to
 
@@ -12,9 +14,10 @@ SYNC_AHEAD = 8 << 20
 class NewFile:
     """An unbuffered file that did not exist before. Its errors name the folder."""
 
-    def __init__(self, path: str, *, durable: bool = False) -> None:
+    def __init__(self, path: str, *, durable: bool = False, summed: bool = False) -> None:
         self.path = path
         self.size = 0
+        self.checksum = Checksum() if summed else None
         self._durable = durable
         self._sync_started_at = 0
         self._errors = writing_to(os.path.dirname(path))
@@ -28,6 +31,9 @@ class NewFile:
     def write(self, data: bytes | memoryview) -> None:
         rest = memoryview(data)
         self.size += len(rest)
+        show_life()
+        if self.checksum:
+            self.checksum.add(rest)
         with self._errors:
             while rest:
                 rest = rest[self._file.write(rest) :]

@@ -9,6 +9,7 @@ from .drivers cimport Driver, Reducer
 from .groups cimport Groups
 from .jsoncodec cimport add_json, encode_round_trip, parse_json
 from .lines cimport next_raw_line
+from .pulse cimport beat
 from .runfile cimport Segment
 from .values cimport decode_value, skip_value
 
@@ -104,6 +105,7 @@ cdef inline int forward_pairs(Driver driver, result) except -1:
     """A function of an mrjob gives something false, or an iterable of two-item iterables."""
     if result:
         for pair in result:
+            beat()
             if type(pair) is tuple and len(<tuple>pair) == 2:
                 driver.out.put((<tuple>pair)[0], (<tuple>pair)[1])
             else:
@@ -150,6 +152,8 @@ cdef class ProtocolMapper(Mapper):
         try:
             key, value = self.read(to_bytes(line))
         except Exception as error:
+            if self.reject(error):
+                return 0
             self.pairs += 1
             raise UserFault(self.call, None, to_bytes(line)) from error
         return self.put(key, value)

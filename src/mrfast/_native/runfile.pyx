@@ -6,6 +6,7 @@ from posix.mman cimport MADV_DONTNEED, MADV_RANDOM, MADV_WILLNEED
 
 from .bits cimport compare, reader_of, span_of, to_bytes, xxh3
 from .buffer cimport PADDING
+from .pulse cimport beat
 from .values cimport take_values
 
 import os
@@ -133,6 +134,12 @@ cdef class Run:
         # We read ahead ourselves: the kernel's guess, times many runs, can exceed the memory.
         self.mapping.advise(0, self.size, MADV_RANDOM)
 
+    def verify(self):
+        cdef Reader block
+        cdef size_t number
+        for number in range(self.block_count):
+            self.load_block(number, self.block_count - 1, &block)
+
     cdef int corrupt(self, str problem) except -1:
         raise CorruptRun(self.path, problem)
 
@@ -173,6 +180,7 @@ cdef class Run:
         """Check a block and point `block` at it. `last` is the last one that will be needed."""
         cdef const BlockInfo* info = &self.blocks[number]
         cdef Span stored = span(self.data + info.offset, info.size)
+        beat()
         self.page(info.offset, self.blocks[last].offset + self.blocks[last].size)
         if xxh3(stored.data, stored.size) != info.checksum:
             self.corrupt(f"the block at byte {info.offset} fails its checksum")

@@ -4,6 +4,7 @@ cimport cython
 from libc.stdint cimport uint8_t
 
 from .bits cimport read_varint, reader_of
+from .pulse cimport beat
 from .values cimport ORIGINAL, REPEAT, decode_value, is_immutable, skip_value
 
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ cdef inline int find_value(Position* position) except -1:
 
 cdef inline object read_value(Position* position):
     cdef Reader rest = position.rest
+    beat()
     value = decode_value(&rest)
     position.repeats -= 1
     if not position.repeats:
@@ -165,6 +167,7 @@ cdef class ValueIterator:
 
     def __next__(self):
         if self.repeated is not None:
+            beat()
             value = self.repeated
             self.position.repeats -= 1
             if not self.position.repeats:

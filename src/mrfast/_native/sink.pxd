@@ -14,5 +14,6 @@ cdef class TaskContext:
     cdef Sink sink  # of the function that is running
     cdef readonly dict counters
     cdef readonly object surroundings
+    cdef public object locate  # gives the place of a record, from its number in the task
     cdef object swallowed  # an error from `emit`, which user code may have caught
     cdef object outer

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 from mrfast.worker.workspace import Surroundings
@@ -15,6 +15,7 @@ class Handoff(Sink):
 
 class TaskContext:
     def __init__(self, surroundings: Surroundings | None = None) -> None: ...
+    locate: Callable[[int], str]
     @property
     def surroundings(self) -> Surroundings: ...
     @property

@@ -4,6 +4,7 @@ cimport cython
 
 from .bits cimport Reader, reader_of
 from .buffer cimport Buffer
+from .pulse cimport beat
 from .values cimport decode_value, encode_value
 
 from _thread import _local
@@ -89,6 +90,7 @@ cdef TaskContext current_task(str function):
 def emit(key, value):
     """Emit a pair from a mapper, combiner, reducer or hook: the same as yielding it."""
     cdef TaskContext task = current_task("emit")
+    beat()
     try:
         task.sink.put(key, value)
     except BaseException as error:
@@ -102,4 +104,5 @@ def count(name, n=1):
     cdef dict counters = current_task("count").counters
     if not isinstance(name, str):
         raise TypeError(f"a counter's name must be a str, not {name!r}")
+    beat()
     counters[name] = counters.get(name, 0) + index(n)

@@ -25,7 +25,7 @@ def submit(
     settings = read_settings(given)
     # A bar would draw over a debugger.
     watching = show_progress(wanted=settings.workers > 0)
-    return execute(to_stages(steps), _to_sources(inputs), destination, settings, watching)
+    return execute(to_stages(steps), _to_sources(inputs), destination, settings, given, watching)
 
 
 def _to_sources(inputs: Any) -> list[Source]:

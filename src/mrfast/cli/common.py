@@ -46,9 +46,13 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("settings").add_argument
     add("--workers", metavar="N", type=int, help="processes (default: one a core; 0: this one)")
     add("--memory", metavar="SIZE", help="for the whole job, as 512M (default: half of all)")
-    add("--scratch", metavar="DIR", help="for temporary files (default: $TMPDIR or /tmp)")
+    add("--scratch", metavar="DIR", help="for temporary files (default: $TMPDIR, /tmp or /var/tmp)")
     add("--split-size", metavar="SIZE", help="input for each map task (default: chosen)")
     add("--attempts", metavar="N", type=int, help="for each task (default: 4)")
+    add("--task-timeout", metavar="S", type=float, help="with no progress (default: 600; 0: none)")
+    add("--no-backups", dest="backups", action="store_false", default=None, help="of stragglers")
+    add("--skip-bad-records", metavar="N", type=int, help="that raise or crash (default: 0)")
+    add("--resume", action="store_true", help="keep what the last, interrupted run finished")
     add("--compress-runs", choices=RUN_COMPRESSIONS, help="to save scratch (default: no)")
     add(
         "--overwrite",

@@ -10,7 +10,7 @@ from mrfast._native.system import punch_hole
 from mrfast.model.tasks import TaskOutput
 
 # Less is not worth a thread.
-SMALLEST_CHORE = 1 << 20
+WORTH_SYNCING = 1 << 20
 
 
 class Chores:
@@ -23,8 +23,7 @@ class Chores:
         self._error: BaseException | None = None
 
     def follow(self, output: TaskOutput) -> None:
-        sizes = [size for _, _, size in output.spent] + [output.part.size if output.part else 0]
-        if max(sizes) >= SMALLEST_CHORE:
+        if output.spent or (self._durable and output.part and output.part.size >= WORTH_SYNCING):
             if not self._thread.is_alive():
                 self._thread.start()
             self._outputs.put(output)
@@ -44,11 +43,11 @@ class Chores:
                 if self._durable and output.part:
                     sync(output.part.path)
             except Exception as error:
-                self._error = error
+                if not isinstance(error.__cause__, FileNotFoundError):  # since discarded
+                    self._error = error
 
 
 def _free(stretches: Iterable[tuple[str, int, int]]) -> None:
     for path, offset, size in stretches:
-        if size >= SMALLEST_CHORE:
-            with contextlib.suppress(OSError), open(path, "r+b", buffering=0) as file:
-                punch_hole(file.fileno(), offset, size)
+        with contextlib.suppress(OSError), open(path, "r+b", buffering=0) as file:
+            punch_hole(file.fileno(), offset, size)

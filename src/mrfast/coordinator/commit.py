@@ -16,6 +16,14 @@ from mrfast.model.settings import COMPRESSIONS, Settings
 from mrfast.model.tasks import PartInfo
 
 
+class Home(NamedTuple):
+    """A front end's own scratch, and what a resume must know of it."""
+
+    folder: str
+    volatile: tuple[str, ...] = ()  # other text in the job that differs from run to run
+    files: tuple[str, ...] = ()  # that count as the job's code
+
+
 class Destination(NamedTuple):
     folder: str | None = None
     stream: BinaryIO | None = None
@@ -24,6 +32,7 @@ class Destination(NamedTuple):
     durable: bool = True
     lists_parts: bool = True  # or else _SUCCESS is empty, as Hadoop's is
     keeps_empty_parts: bool = True
+    home: Home | None = None
 
 
 class FolderOutput:
@@ -51,12 +60,12 @@ class FolderOutput:
         ):
             raise UsageError(f"the output {self._name} overlaps the input {name}")
 
-    def open_staging(self) -> PrivateFolder:
+    def open_staging(self, resumed: PrivateFolder | None) -> PrivateFolder:
         # In the nearest folder that exists, so that a job that fails has made none.
         home = self._parent
         while not os.path.exists(home):
             home = os.path.dirname(home)
-        self._staging = PrivateFolder(home, UNFINISHED)
+        self._staging = resumed or PrivateFolder(home, UNFINISHED)
         return self._staging
 
     def publish(self, parts: Sequence[PartInfo], side_folders: Sequence[str]) -> None:

@@ -2,11 +2,13 @@
 
 import os
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from typing import Any, NamedTuple
 
 from mrfast.coordinator.commit import Destination, FolderOutput, copy_parts
+from mrfast.coordinator.fingerprint import take_fingerprint
+from mrfast.coordinator.journal import SCRATCH_PREFIX, Journal, Past, find_past
 from mrfast.coordinator.loop import Coordinator, Watcher
 from mrfast.coordinator.scratch import PrivateFolder
 from mrfast.executors.base import Executor
@@ -14,7 +16,7 @@ from mrfast.executors.inline import InlineExecutor
 from mrfast.executors.pool import ProcessPool
 from mrfast.formats.source import Intake, Source
 from mrfast.model.pickling import Definitions
-from mrfast.model.report import Report
+from mrfast.model.report import Report, warn
 from mrfast.model.settings import Settings
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import JobSpec, PairsInfo
@@ -33,6 +35,7 @@ def execute(
     sources: Sequence[Source],
     destination: Destination,
     settings: Settings,
+    given: dict[str, Any],
     watching: AbstractContextManager[Watcher | None],
 ) -> Outcome:
     began = time.monotonic()
@@ -40,45 +43,86 @@ def execute(
     executor: Executor = ProcessPool(settings.workers) if settings.workers else InlineExecutor()
     # Last to close, so that it guards the folders for as long as they exist.
     with closing(executor), ExitStack() as unless_kept, ExitStack() as always:
-        scratch = unless_kept.enter_context(PrivateFolder(settings.scratch, "mrfast-"))
-        executor.guard(scratch.path)
+
+        def hold(private: PrivateFolder, stack: ExitStack) -> PrivateFolder:
+            executor.guard(private.path, is_needed=private in (past.scratch, past.staging))
+            return stack.enter_context(private)
+
+        past = Past()
+        if destination.home:
+            executor.guard(destination.home.folder)
+        fresh = PrivateFolder(settings.scratch, SCRATCH_PREFIX, sweeps=not settings.resume)
+        scratch = hold(fresh, unless_kept)
         definitions: Definitions = {}
         check_path = folder.check_input if folder else lambda _: None
         for path in destination.spared:
             check_path(path)
-        intake = Intake(settings, scratch.new_path, definitions, check_path)
+        intake = Intake(settings, fresh.new_path, definitions, check_path)
         pieces = [piece for source in sources for piece in source.pieces(intake)]
-        parts_folder = scratch.path if destination.stream else None
-        if folder:
-            parts_folder = always.enter_context(folder.open_staging()).path
-            executor.guard(parts_folder)
+
+        shipment = executor.pack(stages, definitions)
+        fingerprint = take_fingerprint(pieces, shipment, destination, settings, given)
+        if settings.resume and (past := find_past(settings.scratch, fingerprint)).scratch:
+            scratch = hold(past.scratch, unless_kept)
+            always.enter_context(fresh)  # it holds only what was spooled
+        staging = hold(folder.open_staging(past.staging), always) if folder else None
+        if staging:
+            scratch.link_to(staging)
+        journal = always.enter_context(closing(Journal(scratch, fingerprint, past)))
         always.callback(executor.stop_workers)
 
-        spec = JobSpec(
-            scratch=scratch.path,
-            memory=settings.memory // max(settings.workers, 1),
-            parts_folder=parts_folder,
-            durable=folder is not None and destination.durable,
-            format=settings.format,
-            keep_pairs=destination.keep_pairs,
-            compress_runs=settings.compress_runs,
-            compression=settings.compression,
-        )
-        executor.load(spec, stages, definitions, sum(piece.weight for piece in pieces))
-        with watching as watcher:
-            coordinator = Coordinator(stages, settings, spec, executor, watcher)
-            outputs = coordinator.run(pieces)
+        parts_home = staging or (scratch if destination.stream else None)
+        spec = _job_spec(settings, destination, scratch, parts_home)
+        executor.load(spec, stages, sum(piece.weight for piece in pieces))
+        coordinator = Coordinator(stages, settings, spec, executor, journal, past)
+        with _kept_if_interrupted(coordinator, scratch, staging), watching as watcher:
+            outputs, tally = coordinator.run(pieces, watcher)
         executor.stop_workers()
 
         parts = [output.part for output in outputs if output.part]
         pairs = [output.pairs for output in outputs if output.pairs]
         if folder:
-            folder.publish(parts, coordinator.tally.side_folders)
-        elif destination.stream:
+            folder.publish(parts, tally.side_folders)
+        for private in filter(None, (scratch, staging)):
+            executor.guard(private.path)  # no resume needs them now
+        if destination.stream:
             copy_parts(parts, destination.stream)
         if destination.keep_pairs:
             scratch.keep_only({os.path.dirname(stored.run.path) for stored in pairs})
             unless_kept.pop_all()
-    tally = coordinator.tally
     tally.report.seconds = time.monotonic() - began
     return Outcome(dict(sorted(tally.counters.items())), tally.report, pairs, scratch, definitions)
+
+
+def _job_spec(
+    settings: Settings,
+    destination: Destination,
+    scratch: PrivateFolder,
+    parts: PrivateFolder | None,
+) -> JobSpec:
+    return JobSpec(
+        scratch=scratch.path,
+        memory=settings.memory // max(settings.workers, 1),
+        parts_folder=parts.path if parts else None,
+        durable=destination.folder is not None and destination.durable,
+        format=settings.format,
+        keep_pairs=destination.keep_pairs,
+        compress_runs=settings.compress_runs,
+        compression=settings.compression,
+        skip_bad_records=settings.skip_bad_records,
+    )
+
+
+@contextmanager
+def _kept_if_interrupted(
+    coordinator: Coordinator, *folders: PrivateFolder | None
+) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        for folder in folders:
+            if folder and folder.path in coordinator.needed_folders:
+                folder.abandon()
+        if coordinator.needed_folders:
+            warn("the finished tasks are kept until the next job; to use them, rerun with resume")
+        raise

@@ -5,6 +5,7 @@ Where a combiner or hook can see where tasks begin, the cuts depend only on the 
 """
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,13 +16,19 @@ from mrfast.model.stage import Stage
 from mrfast.model.tasks import MapWork, OwnTask, Piece, ReduceWork, TaskOutput
 from mrfast.worker.shuffle import key_layout
 
-# A lost task should cost seconds, and native mappers read several times as fast as Python ones.
+# Native mappers read several times as fast as Python ones.
 LARGEST_SPLIT = 64 << 20
 LARGEST_NATIVE_SPLIT = 256 << 20
 LARGEST_RANGE = 256 << 20
 # More tasks than workers even out the finish; each costs a sort and a place in every merge.
-MAP_WAVES = 2
-REDUCE_WAVES = 4
+REDUCE_WAVES = 8
+
+# A lost task should cost little, and only running a user's mapper tells how slow it is. So the
+# input is cut into small units, of which the first tasks get one each.
+UNITS_PER_WORKER = 32
+SMALLEST_PROBED = 2 << 10
+TASK_SECONDS = 1.0
+WORTH_A_WORKER = 0.02
 
 SAMPLE_PER_STAGE = 8192
 # A reducer's time for a pair and for a key, as the number of bytes that take as long.
@@ -34,19 +41,39 @@ class Planner:
         self._stages = stages
         self._workers = max(settings.workers, 1)
         self._split_size = settings.split_size
+        self._units: list[MapWork] = []
 
-    def maps(self, pieces: Sequence[Piece]) -> list[MapWork]:
-        split = self._split_size or self._choose_split(pieces)
-        tasks: list[list[Piece]] = [[]]
-        weight = 0
-        for whole in pieces:
-            for piece in whole.cut(split):
-                if tasks[-1] and (weight >= split or isinstance(piece, OwnTask)):
-                    tasks.append([])
-                    weight = 0
-                tasks[-1].append(piece)
-                weight += piece.weight
-        return [MapWork(tuple(task)) for task in tasks]
+    def first_maps(self, pieces: Sequence[Piece]) -> list[MapWork]:
+        """If these are only probes, `later_maps` gives the rest."""
+        total = sum(piece.weight for piece in pieces)
+        if split := self._split_size or self._fixed_split(pieces, total):
+            return _pack(pieces, split)
+        units = _pack(pieces, min(total // (UNITS_PER_WORKER * self._workers) + 1, LARGEST_SPLIT))
+        probes = self._workers if total > 2 * min(piece.grain for piece in pieces) else 1
+        self._units = units[probes:]
+        return units[:probes]
+
+    @property
+    def is_probing(self) -> bool:
+        return bool(self._units)
+
+    def count_later_maps(self, probe: MapWork, seconds: float) -> int:
+        weight = sum(unit.weight for unit in self._units)
+        # The first unit of a small file weighs more than the others, but holds no more.
+        work = seconds * weight / max(min(probe.weight, self._units[0].weight), 1)
+        waves = max(work / TASK_SECONDS, weight / LARGEST_NATIVE_SPLIT) / self._workers
+        if work < WORTH_A_WORKER * self._workers and waves < 1:
+            return math.ceil(work / WORTH_A_WORKER) or 1
+        return self._workers * math.ceil(min(waves, len(self._units)))
+
+    def later_maps(self, count: int) -> list[MapWork]:
+        units, self._units = self._units, []
+        total, done = sum(unit.weight for unit in units) + 1, 0
+        tasks: dict[int, list[Piece]] = {}
+        for unit in units:
+            tasks.setdefault((done + unit.weight // 2) * count // total, []).extend(unit.pieces)
+            done += unit.weight
+        return [MapWork(tuple(task)) for task in tasks.values()]
 
     def sample_size(self, stage: int, tasks: int) -> int:
         """How many keys each task should sample for the next stage's ranges."""
@@ -56,43 +83,63 @@ class Planner:
         return min(max(SAMPLE_PER_STAGE // tasks, 4), 1024)
 
     def reduces(self, stage: int, outputs: Sequence[TaskOutput]) -> list[ReduceWork]:
+        """Without their runs, which a rebuild may replace."""
         side = self._stages[stage].reduce
         assert side
         if side.partitions:
             cuts = list(map(key_layout(side).partition_start, range(1, side.partitions)))
+            weights = [1] * side.partitions
         else:
             costs = _estimate_costs(outputs)
             cuts = _balance(costs, self._count_ranges(stage, sum(costs.values()), len(outputs)))
-        runs = tuple(run for output in outputs for run in output.runs)
-        return [
-            ReduceWork(runs, start or b"", stop) for start, stop in pairwise([b"", *cuts, None])
-        ]
+            weights = [1] * (len(cuts) + 1)
+            for key, cost in costs.items():
+                weights[bisect_right(cuts, key)] += cost
+        ranges = zip(pairwise([b"", *cuts, None]), weights, strict=True)
+        return [ReduceWork((), start or b"", stop, weight) for (start, stop), weight in ranges]
 
     def _is_observed(self, stage: int) -> bool:
         """A stage's cuts come from the samples of the one before, so earlier cuts matter too."""
         return any(later.sees_boundaries for later in self._stages[stage:])
 
-    def _choose_split(self, pieces: Sequence[Piece]) -> int:
-        total = sum(piece.weight for piece in pieces)
-        grain = min((piece.grain for piece in pieces), default=1)
+    def _fixed_split(self, pieces: Sequence[Piece], total: int) -> int | None:
         if self._is_observed(0):
             return total // _count_from_data(total) + 1
-        if self._stages[0].maps[0].mapper.driver:
-            waves = math.ceil(total / (self._workers * LARGEST_NATIVE_SPLIT))
-        else:
-            waves = max(math.ceil(total / (self._workers * LARGEST_SPLIT)), MAP_WAVES)
-        return max(math.ceil(total / (self._workers * max(waves, 1))), grain)
+        mapper = self._stages[0].maps[0].mapper
+        if (
+            mapper.is_users
+            and not mapper.driver
+            and total >= min([SMALLEST_PROBED, *(piece.grain for piece in pieces)])
+        ):
+            return None
+        tasks = self._workers * max(math.ceil(total / (self._workers * LARGEST_NATIVE_SPLIT)), 1)
+        return max(math.ceil(total / tasks), min((piece.grain for piece in pieces), default=1))
 
     def _count_ranges(self, stage: int, cost: int, feeders: int) -> int:
         if self._is_observed(stage):
             if self._split_size:
                 return math.ceil(cost / max(self._split_size, SMALLEST_SPLIT))
             return _count_from_data(cost)
-        waves = max(math.ceil(cost / (self._workers * LARGEST_RANGE)), REDUCE_WAVES)
         # A user's reducer may be much work for each key, however little data there is.
         side = self._stages[stage].reduce
-        fewest = self._workers if side and side.reducer.is_users else 1
+        is_users = bool(side and side.reducer.is_users)
+        waves = REDUCE_WAVES if is_users else REDUCE_WAVES // 2
+        waves = max(math.ceil(cost / (self._workers * LARGEST_RANGE)), waves)
+        fewest = self._workers if is_users else 1
         return min(self._workers * waves, max(cost // (8 * SMALLEST_SPLIT), feeders, fewest))
+
+
+def _pack(pieces: Sequence[Piece], split: int) -> list[MapWork]:
+    tasks: list[list[Piece]] = [[]]
+    weight = 0
+    for whole in pieces:
+        for piece in whole.cut(split):
+            if tasks[-1] and (weight >= split or isinstance(piece, OwnTask)):
+                tasks.append([])
+                weight = 0
+            tasks[-1].append(piece)
+            weight += piece.weight
+    return [MapWork(tuple(task)) for task in tasks]
 
 
 def _count_from_data(size: int) -> int:

@@ -6,10 +6,14 @@ import os
 import re
 import shutil
 import weakref
+from collections.abc import Iterator
 from itertools import count
 from typing import Self
 
+from mrfast.formats.paths import UNFINISHED
 from mrfast.model.errors import writing_to
+
+LINK = "staging"
 
 
 def random_name(prefix: str) -> str:
@@ -27,17 +31,54 @@ class PrivateFolder:
     can be locked is abandoned, and the next job that makes one beside it removes it.
     """
 
-    def __init__(self, parent: str, prefix: str) -> None:
-        self._numbers = count()
+    def __init__(self, parent: str, prefix: str, *, sweeps: bool = True) -> None:
         with writing_to(parent):
             os.makedirs(parent, exist_ok=True)
-            _remove_abandoned(parent, prefix)
+            for folder in self.abandoned(parent, prefix) if sweeps else ():
+                folder.close()
             lock = None
             while lock is None:  # another job may take it for abandoned before it is locked
-                self.path = os.path.join(parent, random_name(prefix))
-                os.mkdir(self.path, 0o700)
-                lock = _lock(self.path, required=False)
-        self._finalizer = weakref.finalize(self, _remove_own, self.path, lock, os.getpid())
+                path = os.path.join(parent, random_name(prefix))
+                os.mkdir(path, 0o700)
+                lock = _lock(path, required=False)
+        self._own(path, lock)
+
+    @classmethod
+    def abandoned(cls, parent: str, prefix: str) -> Iterator[Self]:
+        is_ours = re.compile(re.escape(prefix) + "[0-9a-f]{12}").fullmatch
+        try:
+            names = sorted(filter(is_ours, os.listdir(parent)))
+        except OSError:
+            return
+        yield from filter(None, (cls.take_over(os.path.join(parent, name)) for name in names))
+
+    @classmethod
+    def take_over(cls, path: str) -> Self | None:
+        """None unless the folder is this user's, and abandoned."""
+        with contextlib.suppress(OSError):
+            if (lock := _lock(path, required=True)) is not None:
+                if os.fstat(lock).st_uid == os.geteuid():
+                    folder = cls.__new__(cls)
+                    folder._own(path, lock)
+                    return folder
+                os.close(lock)
+        return None
+
+    def _own(self, path: str, lock: int) -> None:
+        self.path, self.descriptor = path, lock
+        self._numbers = count()
+        self._finalizer = weakref.finalize(self, _remove_own, path, lock, os.getpid())
+
+    def link_to(self, other: "PrivateFolder") -> None:
+        """Whoever removes this folder will remove that one too, if it is abandoned."""
+        with writing_to(self.path):
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(os.path.join(self.path, LINK))
+            os.symlink(other.path, os.path.join(self.path, LINK))
+
+    def abandon(self) -> None:
+        if self._finalizer.detach():
+            os.close(self.descriptor)
 
     def new_path(self) -> str:
         return os.path.join(self.path, f"input-{next(self._numbers)}")
@@ -45,7 +86,7 @@ class PrivateFolder:
     def keep_only(self, paths: set[str]) -> None:
         for entry in os.scandir(self.path):
             if entry.path not in paths:
-                (remove_tree if entry.is_dir() else os.unlink)(entry.path)
+                (remove_tree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
 
     def close(self) -> None:
         self._finalizer()
@@ -63,20 +104,18 @@ class PrivateFolder:
 
 def _remove_own(path: str, lock: int, owner: int) -> None:
     if os.getpid() == owner:  # not in a fork of the caller
+        if linked := take_linked(path):
+            linked.close()
         remove_tree(path)
         os.close(lock)
 
 
-def _remove_abandoned(parent: str, prefix: str) -> None:
-    is_ours = re.compile(re.escape(prefix) + "[0-9a-f]{12}").fullmatch
-    with contextlib.suppress(PermissionError):
-        for name in filter(is_ours, os.listdir(parent)):
-            path = os.path.join(parent, name)
-            with contextlib.suppress(OSError):
-                if (lock := _lock(path, required=True)) is not None:
-                    if os.fstat(lock).st_uid == os.getuid():
-                        remove_tree(path)
-                    os.close(lock)
+def take_linked(folder: str) -> PrivateFolder | None:
+    try:
+        target = os.readlink(os.path.join(folder, LINK))
+    except OSError:
+        return None
+    return PrivateFolder.take_over(target) if UNFINISHED in os.path.basename(target) else None
 
 
 def _lock(path: str, *, required: bool) -> int | None:

@@ -1,23 +1,29 @@
 """Adds up what the accepted attempts report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from mrfast.model.report import Report, StageReport, warn
 from mrfast.model.tasks import TaskOutput
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, stages: Iterable[tuple[StageReport, list[TaskOutput]]]) -> None:
         self.counters: dict[str, int] = {}
         self.report = Report()
         self.side_folders: list[str] = []
+        for stage, outputs in stages:
+            self._add_stage(stage, outputs)
+        for place, error in self.report.skipped:
+            warn(f"skipped {place}: {error}")
 
-    def add_stage(self, stage: StageReport, outputs: Sequence[TaskOutput]) -> None:
+    def _add_stage(self, stage: StageReport, outputs: list[TaskOutput]) -> None:
         self.report.stages.append(stage)
+        stage.tasks = len(outputs)
         for output in outputs:
             stage.records += output.records
-            self.side_folders += filter(None, [output.side_folder])
             stage.shuffled_bytes += sum(run.size for run in output.runs)
+            self.side_folders += filter(None, [output.side_folder])
+            self.report.skipped += output.skipped
             for name, amount in output.counters.items():
                 self.counters[name] = self.counters.get(name, 0) + amount
         for flows in zip(*(output.flows for output in outputs), strict=True):

@@ -10,19 +10,23 @@ import select
 import signal
 import socket
 import sys
+import time
 from typing import NamedTuple, NoReturn
 
-from mrfast._native import system
+from mrfast._native import pulse, system
 from mrfast.executors.channel import Channel
+from mrfast.executors.monitor import Monitor
 from mrfast.executors.serve import Worker
 from mrfast.executors.shipment import Shipment
+from mrfast.model.signals import describe_exit
 from mrfast.model.tasks import JobSpec
 
-PARENT_CHECK_INTERVAL = 0.5
+CHECK_INTERVAL = 0.2
 
 
 class Guard(NamedTuple):
     folder: str
+    is_needed: bool = False  # for a resume, so it stays
 
 
 class Load(NamedTuple):
@@ -37,6 +41,10 @@ class Fork(NamedTuple):
     worker: int
 
 
+class KillWorker(NamedTuple):
+    worker: int
+
+
 class StopWorkers(NamedTuple):
     """Sent back when it is done."""
 
@@ -48,7 +56,8 @@ class Forked(NamedTuple):
 
 class Exited(NamedTuple):
     worker: int
-    status: int  # negative for a signal
+    cause: str
+    record: int
 
 
 class ForkServer:
@@ -56,8 +65,9 @@ class ForkServer:
         self._control = Channel(control, blocking=True)
         self._dock = dock
         self._wakeup, self._waker = socket.socketpair()
-        self._workers: dict[int, int] = {}  # by pid
-        self._guarded: list[str] = []
+        self._workers: dict[int, Monitor] = {}  # by pid
+        self._guarded: dict[str, bool] = {}
+        self._next_check = 0.0
 
     def serve(self) -> None:
         parent = os.getppid()
@@ -72,25 +82,35 @@ class ForkServer:
         poll.register(self._wakeup, select.POLLIN)
         # The socket may stay open in a fork of the dead coordinator, so watch the parent too.
         while not self._control.ended and os.getppid() == parent:
-            for descriptor, _ in poll.poll(1000 * PARENT_CHECK_INTERVAL):
+            for descriptor, _ in poll.poll(1000 * CHECK_INTERVAL):
                 if descriptor == self._wakeup.fileno():
                     self._wakeup.recv(4096)
                     self._reap()
                 else:
                     for message in self._control.receive():
                         self._obey(message)
+            self._check_workers()
 
     def clean_up(self) -> None:
         import shutil
 
         self._stop_workers()
-        for folder in self._guarded:
-            shutil.rmtree(folder, ignore_errors=True)
+        for folder, is_needed in self._guarded.items():
+            if not is_needed:
+                shutil.rmtree(folder, ignore_errors=True)
 
-    def _obey(self, message: Guard | Load | Fork | StopWorkers) -> None:
+    def _check_workers(self) -> None:
+        if (now := time.monotonic()) >= self._next_check:
+            self._next_check = now + CHECK_INTERVAL
+            for pid, monitor in self._workers.items():
+                if monitor.is_stopped:
+                    os.kill(pid, signal.SIGKILL)
+                self._control.send(monitor.observe())
+
+    def _obey(self, message: Guard | Load | Fork | KillWorker | StopWorkers) -> None:
         match message:
-            case Guard(folder):
-                self._guarded.append(folder)
+            case Guard(folder, is_needed):
+                self._guarded[folder] = is_needed
             case Load():
                 self._job = message
                 for module in message.preload:
@@ -98,15 +118,21 @@ class ForkServer:
                 gc.freeze()
             case Fork(worker):
                 self._fork(worker)
+            case KillWorker(worker):
+                for pid, monitor in self._workers.items():
+                    if monitor.worker == worker:
+                        os.kill(pid, signal.SIGKILL)
             case StopWorkers():
                 self._stop_workers()
                 self._control.send(message)
 
     def _fork(self, worker: int) -> None:
+        monitor = Monitor(worker)
         with socket.socket(fileno=socket.recv_fds(self._dock, 1, 1)[1][0]) as connection:
             if (pid := os.fork()) == 0:
+                pulse.share(monitor.memory)
                 self._become_worker(connection)
-        self._workers[pid] = worker
+        self._workers[pid], monitor.pid = monitor, pid
         self._control.send(Forked(worker, pid))
 
     def _become_worker(self, connection: socket.socket) -> NoReturn:
@@ -128,12 +154,18 @@ class ForkServer:
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):
-            while (child := os.waitpid(-1, os.WNOHANG))[0]:
+            while (child := os.waitpid(-1, os.WNOHANG | os.WUNTRACED | os.WCONTINUED))[0]:
                 pid, status = child
-                if pid in self._workers:
-                    kill_group(pid)
-                    status = os.waitstatus_to_exitcode(status)
-                    self._control.send(Exited(self._workers.pop(pid), status))
+                if not (monitor := self._workers.get(pid)):
+                    continue
+                if os.WIFSTOPPED(status) or os.WIFCONTINUED(status):
+                    monitor.stopped_at = time.monotonic() if os.WIFSTOPPED(status) else None
+                    continue
+                kill_group(pid)
+                del self._workers[pid]
+                cause = describe_exit(os.waitstatus_to_exitcode(status))
+                cause = "was stopped" if monitor.is_stopped else cause
+                self._control.send(Exited(monitor.worker, f"its worker {cause}", monitor.record))
 
     def _stop_workers(self) -> None:
         """Each death hands us the orphans, so this also ends those that left their group."""

@@ -1,8 +1,10 @@
 """Runs attempts in the calling process, for a debugger."""
 
+from mrfast.executors.shipment import Shipment, pack
+from mrfast.model.errors import Unshippable
 from mrfast.model.pickling import Definitions, collecting
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import Attempt, JobSpec, WorkerEvent, WorkerJoined
+from mrfast.model.tasks import Attempt, AttemptId, JobSpec, WorkerEvent, WorkerJoined
 from mrfast.worker.task import TaskRunner
 
 
@@ -11,14 +13,24 @@ class InlineExecutor:
         self._joined = False
         self._queued: list[Attempt] = []
 
-    def guard(self, folder: str) -> None:
+    def guard(self, folder: str, is_needed: bool = False) -> None:
         """No other process is there to do it: a later job removes abandoned scratch."""
 
-    def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
+    def pack(self, stages: list[Stage], definitions: Definitions) -> Shipment | None:
+        self._definitions = definitions
+        try:
+            return pack(stages, dict(definitions))  # only to tell whether the code has changed
+        except Unshippable:
+            return None
+
+    def load(self, spec: JobSpec, stages: list[Stage], size: int) -> None:
         from mrfast.executors.shipping import copier  # cloudpickle is slow to import
 
-        self._runner, self._stages, self._definitions = TaskRunner(spec), stages, definitions
+        self._runner, self._stages = TaskRunner(spec), stages
         self._copy = copier(stages) if any(stage.has_hooks for stage in stages) else None
+
+    def kill(self, attempt: AttemptId) -> None:
+        """It runs to its end."""
 
     def start(self, worker: int, attempt: Attempt) -> None:
         self._queued.append(attempt)

@@ -7,12 +7,22 @@ import time
 from dataclasses import dataclass
 
 from mrfast.executors.channel import Channel
-from mrfast.executors.forkserver import Exited, Fork, Forked, Guard, Load, StopWorkers, kill_group
+from mrfast.executors.forkserver import (
+    Exited,
+    Fork,
+    Forked,
+    Guard,
+    KillWorker,
+    Load,
+    StopWorkers,
+    kill_group,
+)
 from mrfast.executors.launch import take_launch
-from mrfast.executors.shipment import pack
+from mrfast.executors.monitor import Observed
+from mrfast.executors.serve import Runs
+from mrfast.executors.shipment import Shipment, pack
 from mrfast.model.errors import JobError
 from mrfast.model.pickling import Definitions
-from mrfast.model.signals import describe_exit
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import (
     Attempt,
@@ -20,6 +30,8 @@ from mrfast.model.tasks import (
     Failed,
     JobSpec,
     Progressed,
+    ReduceWork,
+    RunInfo,
     WorkerEvent,
     WorkerJoined,
 )
@@ -36,6 +48,8 @@ class _Process:
     pid: int | None = None
     attempt: AttemptId | None = None
     began: bool = False
+    is_doomed: bool = False  # so whatever else it says does not count
+    runs: tuple[RunInfo, ...] | None = None  # that it was last sent
 
 
 class ProcessPool:
@@ -48,14 +62,18 @@ class ProcessPool:
         self._stopping = False
         self._start_server()
 
-    def guard(self, folder: str) -> None:
-        self._order(Guard(folder))
+    def guard(self, folder: str, is_needed: bool = False) -> None:
+        self._order(Guard(folder, is_needed))
 
-    def load(self, spec: JobSpec, stages: list[Stage], definitions: Definitions, size: int) -> None:
+    def pack(self, stages: list[Stage], definitions: Definitions) -> Shipment:
+        self._shipment = pack(stages, definitions)
+        return self._shipment
+
+    def load(self, spec: JobSpec, stages: list[Stage], size: int) -> None:
         shuffles = len(stages) > 1 or stages[0].sees_boundaries
         preload = ["numpy"] * (shuffles and size > NUMPY_WORTHY_SIZE)
         preload += ["cloudpickle"] * any(stage.runs_users_code for stage in stages)
-        self._order(Load(spec, pack(stages, definitions), preload))
+        self._order(Load(spec, self._shipment, preload))
 
     def start(self, worker: int, attempt: Attempt) -> None:
         if worker not in self._processes:
@@ -69,7 +87,19 @@ class ProcessPool:
             self._processes[worker] = _Process(Channel(ours, blocking=False))
         process = self._processes[worker]
         process.attempt, process.began = attempt.id, False
+        if isinstance(work := attempt.work, ReduceWork):
+            # Or the coordinator's work would grow with maps times reduces.
+            attempt = attempt._replace(work=work._replace(runs=()))
+            if work.runs is not process.runs:
+                process.channel.send(Runs(work.runs))
+                process.runs = work.runs
         process.channel.send(attempt)
+
+    def kill(self, attempt: AttemptId) -> None:
+        for worker, process in self._processes.items():
+            if process.attempt == attempt:
+                process.is_doomed = True
+                self._control.send(KillWorker(worker))
 
     def wait(self, timeout: float) -> list[WorkerEvent]:
         if not self._events:
@@ -121,6 +151,8 @@ class ProcessPool:
     def _hear_worker(self, process: _Process) -> None:
         process.channel.flush()
         for event in process.channel.receive():
+            if process.is_doomed:
+                break
             process.began = True
             self._fruitless_starts = 0
             if not isinstance(event, Progressed):
@@ -133,20 +165,23 @@ class ProcessPool:
             match message:
                 case Forked(worker, pid):
                     self._processes[worker].pid = pid
-                case Exited(worker, status):
-                    self._bury(worker, f"its worker {describe_exit(status)}")
+                case Observed(worker, has_moved, is_busy):
+                    if attempt := self._processes[worker].attempt:
+                        self._events.append(Progressed(attempt, 0.0, has_moved, is_busy))
+                case Exited(worker, cause, record):
+                    self._bury(worker, cause, record)
                 case StopWorkers():
                     self._stopping = False
         if self._control.ended:
             self._replace_server()
 
-    def _bury(self, worker: int, cause: str) -> None:
+    def _bury(self, worker: int, cause: str, record: int = 0) -> None:
         process = self._processes.pop(worker)
         self._hear_worker(process)
         process.channel.socket.close()
         if process.attempt:
-            self._fruitless_starts += not process.began
-            self._events.append(Failed(process.attempt, JobError(cause), charged=process.began))
+            self._fruitless_starts += not (process.began or process.is_doomed)
+            self._events.append(Failed(process.attempt, JobError(cause), process.began, record))
         self._check_starts()
 
     def _replace_server(self) -> None:

@@ -3,15 +3,22 @@
 import contextlib
 import sys
 import time
+from typing import NamedTuple
 
 from mrfast.executors.channel import Channel
-from mrfast.executors.shipment import Shipment
-from mrfast.model.pickling import Definitions
+from mrfast.executors.seeding import reseed
+from mrfast.executors.shipment import Shipment, Unpacked
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import Attempt, Failed, JobSpec, Progressed
+from mrfast.model.tasks import Attempt, Failed, JobSpec, Progressed, ReduceWork, RunInfo
 from mrfast.worker.task import TaskRunner
 
 PROGRESS_INTERVAL = 0.1
+
+
+class Runs(NamedTuple):
+    """The input of the reduce attempts that follow."""
+
+    runs: tuple[RunInfo, ...]
 
 
 class Worker:
@@ -19,14 +26,20 @@ class Worker:
         self._channel = channel
         self._runner = TaskRunner(spec)
         self._shipment = shipment
-        self._unpacked: tuple[list[Stage], Definitions] | None = None
+        self._unpacked: Unpacked | None = None
+        self._runs: tuple[RunInfo, ...] = ()
 
     def serve(self) -> None:
         self._shipment.move_in()
         sys.stdout = sys.stderr  # which is line buffered, so that a crash loses no line
         while not self._channel.ended:
-            for attempt in self._channel.receive():
-                self._run(attempt)
+            for message in self._channel.receive():
+                if isinstance(message, Runs):
+                    self._runs = message.runs
+                elif isinstance(message.work, ReduceWork):
+                    self._run(message._replace(work=message.work._replace(runs=self._runs)))
+                else:
+                    self._run(message)
 
     def _run(self, attempt: Attempt) -> None:
         next_report = 0.0
@@ -39,7 +52,8 @@ class Worker:
 
         def load_stage() -> Stage:
             self._unpacked = self._unpacked or self._shipment.unpack()
-            return self._unpacked[0][attempt.id.stage]
+            reseed(self._unpacked.generators, attempt.id)
+            return self._unpacked.stages[attempt.id.stage]
 
         report(0.0)
         outcome = self._runner.run(load_stage, attempt, report)

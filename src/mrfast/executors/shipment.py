@@ -2,6 +2,7 @@
 
 import io
 import linecache
+import marshal
 import os
 import pickle
 import sys
@@ -15,13 +16,24 @@ from mrfast.executors.modules import (
     load_module,
     restore,
 )
+from mrfast.executors.seeding import GLOBAL_GENERATORS
 from mrfast.model.errors import BadPair
 from mrfast.model.pickling import Definitions, define
 from mrfast.model.stage import Stage
 
 
+class Unpacked(NamedTuple):
+    stages: list[Stage]
+    definitions: Definitions
+    generators: list[tuple[Any, int]]  # with their seeds
+
+
 class Shipment(NamedTuple):
     pickled: bytes
+    codes: list[bytes]  # marshalled; apart, so that moving a function does not change the rest
+    seeds: dict[str, int]  # of the global random generators
+    class_ids: list[str]  # which cloudpickle makes up anew in each process
+    helper_files: list[str]
     sources: dict[str, Any]  # linecache entries of notebook cells, for tracebacks
     module_files: dict[str, str]  # of modules that the search path may not lead to
     helper_state: dict[Global, bytes | Global]
@@ -33,7 +45,20 @@ class Shipment(NamedTuple):
     @classmethod
     def of(cls, pickled: bytes) -> "Shipment":
         search_path = [os.path.abspath(folder) for folder in sys.path]
-        return cls(pickled, {}, {}, {}, search_path, list(sys.argv), dict(os.environ), os.getcwd())
+        return cls(
+            pickled,
+            [],
+            {},
+            [],
+            [],
+            {},
+            {},
+            {},
+            search_path,
+            list(sys.argv),
+            dict(os.environ),
+            os.getcwd(),
+        )
 
     def move_in(self) -> None:
         sys.path[:] = self.search_path
@@ -43,17 +68,19 @@ class Shipment(NamedTuple):
         os.chdir(self.folder)
         linecache.cache.update(self.sources)
 
-    def unpack(self) -> tuple[list[Stage], Definitions]:
+    def unpack(self) -> Unpacked:
         """A fresh copy of the functions."""
         for name, path in self.module_files.items():
             load_module(name, path)
         restore(self.helper_state)
-        stages, definitions = Unpickler(self.pickled).load()
+        stages, definitions, generators = Unpickler(self.pickled, self.codes).load()
         define(definitions)
         for definition in definitions.values():
             if definition.__module__ == "__main__":  # so that the job's own pickles find it
                 setattr(sys.modules["__main__"], definition.__qualname__, definition)
-        return stages, definitions
+        for module, seed in self.seeds.items():
+            generators.append((Global(module, GLOBAL_GENERATORS[module]).get(), seed))
+        return Unpacked(stages, definitions, generators)
 
 
 class SortedSet(NamedTuple):
@@ -70,13 +97,20 @@ class SortedSet(NamedTuple):
             return None
 
 
+class Code(NamedTuple):
+    number: int
+
+
 class Unpickler(pickle.Unpickler):
-    def __init__(self, pickled: bytes, kept: Sequence[object] = ()) -> None:
+    def __init__(self, pickled: bytes, codes: list[bytes], kept: Sequence[object] = ()) -> None:
         super().__init__(io.BytesIO(pickled))
+        self._codes = codes
         self._kept = kept
         self._sets: dict[int, object] = {}
 
-    def persistent_load(self, reference: Global | SortedSet | int) -> object:
+    def persistent_load(self, reference: Global | SortedSet | Code | int) -> object:
+        if isinstance(reference, Code):
+            return marshal.loads(self._codes[reference.number])
         if isinstance(reference, SortedSet):
             if id(reference) not in self._sets:
                 self._sets[id(reference)] = reference.kind(reference.members)
@@ -90,4 +124,4 @@ def pack(stages: list[Stage], definitions: Definitions) -> Shipment:
         from mrfast.executors.shipping import ship  # cloudpickle is slow to import
 
         return ship(stages, definitions)
-    return Shipment.of(pickle.dumps((stages, {})))
+    return Shipment.of(pickle.dumps((stages, {}, [])))

@@ -7,6 +7,7 @@ import marshal
 import os
 import sys
 from collections.abc import Callable
+from itertools import starmap
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -18,16 +19,12 @@ from mrfast.executors.modules import (
     defining_modules,
     home_of,
 )
-from mrfast.executors.shipment import Shipment, SortedSet, Unpickler
+from mrfast.executors.seeding import GLOBAL_GENERATORS, global_seeds, is_generator, seed_of
+from mrfast.executors.shipment import Code, Shipment, SortedSet, Unpickler
 from mrfast.model.errors import Unshippable
 from mrfast.model.pickling import Definitions, is_installed, token_for
 from mrfast.model.stage import Stage
 
-# Functions such as random.random are methods of these, and each worker must use its own.
-_GLOBAL_GENERATORS = {
-    "Random": Global("random", "_inst"),
-    "RandomState": Global("numpy.random.mtrand", "_rand"),
-}
 _CachedFunction = type(functools.cache(len))
 
 
@@ -53,6 +50,10 @@ def ship(stages: list[Stage], definitions: Definitions) -> Shipment:
     definitions.update(pickler.definitions)
     imported = filter(needs_path, defining - by_value)
     return Shipment.of(pickler.file.getvalue())._replace(
+        codes=pickler.codes,
+        seeds=global_seeds(pickler.wanted_generators()),
+        class_ids=pickler.class_ids,
+        helper_files=pickler.helper_files(),
         sources=pickler.sources,
         module_files={name: sys.modules[name].__file__ or "" for name in imported},
         helper_state=pickler.helpers.snapshot(pickler.imports()),
@@ -65,7 +66,7 @@ def copier(stages: list[Stage]) -> Callable[[], list[Stage]] | None:
         pickler = _dump(stages, {}, set(), defining_modules(stages), local=True)
     except Exception:
         return None
-    return lambda: Unpickler(pickler.file.getvalue(), pickler.kept).load()[0]
+    return lambda: Unpickler(pickler.file.getvalue(), pickler.codes, pickler.kept).load()[0]
 
 
 def needs_path(module: str) -> bool:
@@ -93,7 +94,9 @@ def _dump(
         pickler = _Pickler(Helpers(defining, by_value), by_value, local)
         # The definitions come second, since pickling the stages adds to them.
         pickler.definitions.update(definitions)
-        pickler.dump((stages, _Later(pickler.definitions)))
+        pickler.dump(
+            (stages, _Later(pickler.definitions), _Later(pickler.generators.values(), list))
+        )
         return pickler
     finally:
         for module in modules:
@@ -101,11 +104,12 @@ def _dump(
 
 
 class _Later:
-    def __init__(self, definitions: Definitions) -> None:
-        self._definitions = definitions
+    def __init__(self, growing: Any, kind: type = dict) -> None:
+        self._growing = growing
+        self._kind = kind
 
-    def __reduce__(self) -> tuple[type, tuple[Definitions]]:
-        return dict, (self._definitions.copy(),)
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return self._kind, (self._kind(self._growing),)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -115,6 +119,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.definitions: Definitions = {}
         self.sources: dict[str, Any] = {}
         self.kept: list[object] = []
+        self.codes: list[bytes] = []
+        self.class_ids: list[str] = []
+        self.generators: dict[int, tuple[object, int]] = {}
+        self._names: set[str] = set()  # that the code uses
         self._by_value = by_value
         self._local = local
         self._homes: set[str] = set()
@@ -124,7 +132,26 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def imports(self) -> set[str]:
         return self.helpers.reach(self._homes - self._by_value)
 
+    def helper_files(self) -> list[str]:
+        """Also of those that a function may import only when it runs."""
+        paths = [getattr(sys.modules[name], "__file__", None) or "" for name in self.imports()]
+        late = self._names - self._by_value - {"__main__"}
+        paths += [os.path.join(sys.path[0], f"{name}.py") for name in late if sys.path]
+        return sorted(filter(os.path.isfile, {*paths}))
+
+    def wanted_generators(self) -> list[str]:
+        """numpy's is slow to import, so only if the job may use it."""
+        mentions = "random" in self._names and ("numpy" in sys.modules or "numpy" in self._names)
+        return ["random"] + ["numpy.random.mtrand"] * (mentions or "numpy.random" in sys.modules)
+
     def persistent_id(self, item: Any) -> Any:
+        if isinstance(item, CodeType):
+            return self._add_code(item)
+        if is_generator(item):
+            for place in starmap(Global, GLOBAL_GENERATORS.items()):
+                if place.module in sys.modules and item is place.get():
+                    return place
+            self.generators.setdefault(id(item), (item, seed_of(item)))
         if owner := self.helpers.owner(item):
             self._homes.add(owner.module)
             return owner
@@ -136,24 +163,28 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if id(item) not in self._sets:
                 self._sets[id(item)] = item, SortedSet.of(item)
             return self._sets[id(item)][1]
-        generator = _GLOBAL_GENERATORS.get(type(item).__name__)
-        if generator and generator.module in sys.modules and item is generator.get():
-            return generator
         return None
+
+    def _add_code(self, code: CodeType) -> Code:
+        """With marshal, since cloudpickle drops the file's name."""
+        if code.co_filename in linecache.cache and not os.path.exists(code.co_filename):
+            lines = linecache.getlines(code.co_filename)
+            self.sources[code.co_filename] = (0, None, lines, code.co_filename)
+        self._names.update(code.co_names)
+        self.codes.append(marshal.dumps(code))
+        return Code(len(self.codes) - 1)
 
     def reducer_override(self, item: Any) -> Any:
         if home := home_of(item):
             self._homes.add(home)
-        if isinstance(item, CodeType):
-            if item.co_filename in linecache.cache and not os.path.exists(item.co_filename):
-                lines = linecache.getlines(item.co_filename)
-                self.sources[item.co_filename] = (0, None, lines, item.co_filename)
-            return marshal.loads, (marshal.dumps(item),)  # cloudpickle drops the file's name
         if isinstance(item, _CachedFunction) and not is_installed(item.__module__):
             return _cached, (item.__wrapped__, item.cache_parameters())
         if isinstance(item, (type, FunctionType)) and not is_installed(item.__module__):
             self.definitions[token_for(item)] = item
-        return super().reducer_override(item)
+        recipe = super().reducer_override(item)
+        if isinstance(item, type) and recipe is not NotImplemented:
+            self.class_ids += [word for word in recipe[1][-2:-1] if isinstance(word, str)]
+        return recipe
 
 
 def _cached(function: Any, parameters: dict[str, Any]) -> Any:

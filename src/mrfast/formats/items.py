@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mrfast._native.pairfile import PairReader, PairWriter
 from mrfast._native.runfile import RunWriter
 from mrfast.formats.source import Intake, Source
-from mrfast.model.errors import BadPair, InputError, UsageError, UserFault
+from mrfast.model.errors import BadPair, InputError, UsageError
 from mrfast.model.pickling import collecting
 from mrfast.model.tasks import PairsInfo, Piece, RunInfo
 
@@ -95,10 +95,7 @@ class StoredPairs(NamedTuple):
 
     def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
         pairs, read_before = self.read(), mapper.pairs
-        try:
-            for _ in range(self.start, self.stop, PAIRS_PER_TURN):
-                mapper.put_all(islice(pairs, PAIRS_PER_TURN))
-                advance(PAIRS_PER_TURN * self.pair_size)
-        except UserFault as fault:
-            fault.place = f"{self.noun} {self.start + mapper.pairs - read_before - 1}"
-            raise
+        mapper.task.locate = lambda number: f"{self.noun} {self.start + number - read_before - 1}"
+        for _ in range(self.start, self.stop, PAIRS_PER_TURN):
+            mapper.put_all(islice(pairs, PAIRS_PER_TURN))
+            advance(PAIRS_PER_TURN * self.pair_size)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Generator, Iterator
 from typing import IO, AnyStr, BinaryIO
 
+from mrfast._native.pulse import show_life
 from mrfast.formats.compression import is_compressed
 from mrfast.model.limits import MAX_RECORD_SIZE
 
@@ -42,7 +43,11 @@ def line_start(file: BinaryIO, start: int, stop: int) -> int:
 def count_lines(file: BinaryIO, stop: int) -> int:
     file.seek(0)
     starts = range(0, stop, BLOCK_SIZE)
-    return sum(file.read(min(BLOCK_SIZE, stop - start)).count(b"\n") for start in starts)
+    count = 0
+    for start in starts:
+        count += file.read(min(BLOCK_SIZE, stop - start)).count(b"\n")
+        show_life()
+    return count
 
 
 def raw_blocks(file: IO[AnyStr], size: int, newline: AnyStr) -> Iterator[AnyStr]:

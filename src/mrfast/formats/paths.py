@@ -32,6 +32,7 @@ class InputFile(NamedTuple):
     path: str
     size: int
     modified: int
+    checksum: int | None = None  # of a copy in scratch, whose path and time say nothing
 
     def weigh(self, size: int) -> int:
         return size * (TYPICAL_COMPRESSION if is_compressed(self.name) else 1)
@@ -125,10 +126,13 @@ def named_file(name: str, intake: Intake) -> InputFile:
 
 
 def spooled_file(name: str, source: BinaryIO, intake: Intake) -> InputFile:
-    with _reading(name), NewFile(intake.new_path()) as copy:
+    with _reading(name), NewFile(intake.new_path(), summed=True) as copy:
         while data := source.read(1 << 20):
             copy.write(data)
-    return InputFile(name, copy.path, copy.size, os.stat(copy.path).st_mtime_ns)
+    assert copy.checksum
+    return InputFile(
+        name, copy.path, copy.size, os.stat(copy.path).st_mtime_ns, copy.checksum.value
+    )
 
 
 def _input_file(name: str, status: os.stat_result, intake: Intake) -> InputFile:

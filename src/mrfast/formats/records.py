@@ -7,7 +7,7 @@ from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.formats.lines import BLOCK_SIZE, TO_THE_END
 from mrfast.formats.paths import OPENING_WEIGHT, FileSource, InputFile, Paths
 from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
-from mrfast.model.errors import InputError, UsageError, UserFault
+from mrfast.model.errors import InputError, UsageError
 from mrfast.model.limits import MAX_RECORD_SIZE
 
 if TYPE_CHECKING:
@@ -89,16 +89,17 @@ class Records(NamedTuple):
         stop = TO_THE_END if is_compressed(name) else self.stop
         step = BLOCK_SIZE + -BLOCK_SIZE % size
         mapper.block_offset, read_before = self.start, mapper.pairs
+
+        def locate(number: int) -> str:
+            offset = self.start + (number - read_before - 1) * size
+            return f"{name}, record {offset // size} at offset {offset}"
+
+        mapper.task.locate = locate
         with self.file.open() as file:
             file.seek(self.start)
             source = decompressed(name, file)
-            try:
-                while block := source.read(min(step, stop - mapper.block_offset)):
-                    self.check_whole(mapper.block_offset + len(block))
-                    mapper.feed_records(name, block, *self.layout)
-                    mapper.block_offset += len(block)
-                    advance(len(block))
-            except UserFault as fault:
-                offset = self.start + (mapper.pairs - read_before - 1) * size
-                fault.place = f"{name}, record {offset // size} at offset {offset}"
-                raise
+            while block := source.read(min(step, stop - mapper.block_offset)):
+                self.check_whole(mapper.block_offset + len(block))
+                mapper.feed_records(name, block, *self.layout)
+                mapper.block_offset += len(block)
+                advance(len(block))

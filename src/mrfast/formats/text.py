@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrfast.formats import lines
 from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.formats.paths import OPENING_WEIGHT, FileSource, InputFile, Paths
 from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
-from mrfast.model.errors import InputError, UserFault
+from mrfast.model.errors import InputError
 from mrfast.model.limits import MAX_RECORD_SIZE
 from mrfast.model.settings import check_encoding
 from mrfast.model.tasks import Piece
@@ -97,16 +98,8 @@ class Lines(NamedTuple):
         with self.file.open() as file:
             start = lines.line_start(file, self.start, self.stop)
             size = lines.TO_THE_END if is_compressed(name) else self.stop - start
-            read_before = mapper.pairs
-
             mapper.block_offset = start
-
-            def place(ahead: int) -> str:
-                if self.encoding is None:  # native mappers need not count lines
-                    return f"{name}, after byte {mapper.block_offset}: a line"
-                number = lines.count_lines(file, start) + mapper.pairs - read_before + ahead
-                return f"{name}, line {number}"
-
+            mapper.task.locate = locate = self._locator(mapper, start)
             blocks = lines.utf8_blocks(
                 decompressed(name, file), size, self.encoding, first=start == 0
             )
@@ -116,13 +109,22 @@ class Lines(NamedTuple):
                         mapper.feed_lines(name, block)
                         mapper.block_offset += len(block)
                         advance(len(block))
-            except UserFault as fault:
-                fault.place = fault.place or place(0)
-                raise
             except UnicodeError as error:
-                raise _undecodable(place(1), self.encoding or "", error) from None
+                raise _undecodable(locate(mapper.pairs + 1), self.encoding or "", error) from None
             except lines.LineTooLong:
-                raise InputError(f"{place(1)} {TOO_LONG}") from None
+                raise InputError(f"{locate(mapper.pairs + 1)} {TOO_LONG}") from None
+
+    def _locator(self, mapper: "Mapper", start: int) -> Callable[[int], str]:
+        if self.encoding is None:  # native mappers need not count lines
+            return lambda _: f"{self.file.name}, after byte {mapper.block_offset}: a line"
+        read_before = mapper.pairs
+
+        @cache
+        def lines_before() -> int:
+            with self.file.open() as file:
+                return lines.count_lines(file, start)
+
+        return lambda number: f"{self.file.name}, line {lines_before() + number - read_before}"
 
 
 class WholeFile(NamedTuple):
@@ -144,11 +146,8 @@ class WholeFile(NamedTuple):
         yield self
 
     def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
-        try:
-            mapper.put_all([(self.file.name, self._contents())])
-        except UserFault as fault:
-            fault.place = self.file.name
-            raise
+        mapper.task.locate = lambda _: self.file.name
+        mapper.put_all([(self.file.name, self._contents())])
         advance(self.weight)
 
     def _contents(self) -> str | bytes:

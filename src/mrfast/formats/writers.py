@@ -29,4 +29,5 @@ class PartWriter:
         if self._compressor:
             self._file.write(self._compressor.flush())
         self._file.finish()
-        return PartInfo(self._file.path, self._file.size, self.sink.pairs)
+        checksum = self._file.checksum.value if self._file.checksum else None
+        return PartInfo(self._file.path, self._file.size, self.sink.pairs, checksum)

@@ -48,9 +48,18 @@ class CorruptRun(StorageError):
     def __init__(self, path: str, problem: str) -> None:
         super().__init__(path, problem)
         self.path = path
+        self.missing: list[str] = []  # any others that were found to be
 
     def __str__(self) -> str:
         return "the scratch file {} is damaged: {}".format(*self.args)
+
+
+class BadRecords(JobError):
+    """An attempt found records to skip, so its own output is of no use."""
+
+    def __init__(self, errors: dict[int, str]) -> None:
+        self.errors = errors
+        super().__init__(errors)
 
 
 class BadPair(TypeError):

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from mrfast.model.tasks import Skipped
+
 
 @dataclass
 class StageReport:
     name: str
     tasks: int
     attempts: int = 0
+    backups: int = 0
+    resumed: int = 0  # tasks that an earlier run had finished
     records: int = 0  # that it passed on
     shuffled_bytes: int = 0
     seconds: float = 0.0
@@ -17,6 +21,7 @@ class StageReport:
 class Report:
     stages: list[StageReport] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
     seconds: float = 0.0
 
     def __str__(self) -> str:
@@ -25,6 +30,7 @@ class Report:
             f"{stage.records:,} records out, {stage.seconds:.2f} s"
             for stage in self.stages
         ]
+        lines += [f"skipped {place}: {error}" for place, error in self.skipped]
         return "\n".join([*lines, *self.warnings, f"total: {self.seconds:.2f} s"])
 
 

@@ -27,6 +27,10 @@ class Settings(NamedTuple):
     encoding: str
     compress_runs: str | None
     compression: str | None
+    task_timeout: float
+    backups: bool
+    skip_bad_records: int
+    resume: bool
 
 
 def read_settings(given: dict[str, Any]) -> Settings:
@@ -54,6 +58,10 @@ def read_settings(given: dict[str, Any]) -> Settings:
         encoding=check_encoding(given.get("encoding", "utf-8")),
         compress_runs=_choice("compress_runs", given.get("compress_runs"), RUN_COMPRESSIONS),
         compression=_choice("compression", given.get("compression"), tuple(COMPRESSIONS)),
+        task_timeout=_seconds("task_timeout", given.get("task_timeout", 600)),
+        backups=bool(given.get("backups", True)),
+        skip_bad_records=_whole_number("skip_bad_records", given.get("skip_bad_records", 0), 0),
+        resume=bool(given.get("resume")),
     )
 
 
@@ -79,6 +87,12 @@ def _choice(name: str, value: Any, choices: tuple[str, ...]) -> Any:
     if value is not None and value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def _seconds(name: str, value: Any) -> float:
+    if not isinstance(value, (int, float)) or not value >= 0:
+        raise UsageError(f"{name} must be a number of seconds, or 0 for none, not {value!r}")
+    return float(value)
 
 
 def _whole_number(name: str, value: Any, lowest: int) -> int:

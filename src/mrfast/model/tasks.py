@@ -58,6 +58,7 @@ class PartInfo(NamedTuple):
     path: str
     size: int
     records: int
+    checksum: int | None = None  # of a part that waits in scratch
 
 
 class PairsInfo(NamedTuple):
@@ -74,11 +75,16 @@ class MapWork(NamedTuple):
             names[-1] = f"and {len(self.pieces) - 3} more up to {self.pieces[-1]}"
         return "; ".join(names)
 
+    @property
+    def weight(self) -> int:
+        return sum(piece.weight for piece in self.pieces)
+
 
 class ReduceWork(NamedTuple):
     runs: tuple[RunInfo, ...]
     start: bytes
     stop: bytes | None
+    weight: int = 1
 
 
 class AttemptId(NamedTuple):
@@ -89,11 +95,19 @@ class AttemptId(NamedTuple):
     def __str__(self) -> str:
         return f"{self.stage}-{self.task}-{self.number}"
 
+    @classmethod
+    def of_file(cls, name: str) -> "AttemptId | None":
+        """The attempt that a folder or part is named after."""
+        numbers = name.partition(".")[0].split("-")
+        is_id = len(numbers) == 3 and all(map(str.isdecimal, numbers))
+        return cls(*map(int, numbers)) if is_id else None
+
 
 class Attempt(NamedTuple):
     id: AttemptId
     work: MapWork | ReduceWork
     sample_size: int
+    bad_records: dict[int, str] | None = None  # to skip: their errors, by number in the task
 
 
 class JobSpec(NamedTuple):
@@ -107,6 +121,7 @@ class JobSpec(NamedTuple):
     keep_pairs: bool
     compress_runs: str | None
     compression: str | None  # of the parts
+    skip_bad_records: int
 
 
 class Flow(NamedTuple):
@@ -115,6 +130,11 @@ class Flow(NamedTuple):
     title: str
     read: int
     emitted: int
+
+
+class Skipped(NamedTuple):
+    place: str
+    error: str
 
 
 class TaskOutput(NamedTuple):
@@ -127,6 +147,13 @@ class TaskOutput(NamedTuple):
     counters: dict[str, int] = {}  # noqa: RUF012
     flows: tuple[Flow, ...] = ()
     spent: tuple[tuple[str, int, int], ...] = ()  # (path, offset, size) that only this task reads
+    skipped: tuple[Skipped, ...] = ()
+    seconds: float = 0.0  # spent on its input, without starting and finishing
+
+    @property
+    def digest(self) -> object:
+        """Equal for two attempts only if the next stage cannot tell them apart."""
+        return tuple(run.checksum for run in self.runs)
 
 
 class WorkerJoined(NamedTuple):
@@ -135,7 +162,9 @@ class WorkerJoined(NamedTuple):
 
 class Progressed(NamedTuple):
     attempt: AttemptId
-    fraction: float
+    fraction: float = 0.0
+    has_moved: bool = True
+    is_busy: bool | None = None  # whether it uses the CPU, if that is known
 
 
 class Succeeded(NamedTuple):
@@ -146,7 +175,8 @@ class Succeeded(NamedTuple):
 class Failed(NamedTuple):
     attempt: AttemptId
     error: JobError
-    charged: bool = True  # False if the attempt never began
+    charged: bool = True  # False if it is not to blame
+    record: int = 0  # the number in the task of the record that its worker died on, if any
 
 
 WorkerEvent = WorkerJoined | Progressed | Succeeded | Failed

@@ -34,6 +34,7 @@ def explain(error: BaseException) -> JobError:
         lines += [f"  key: {brief(error.key)}", f"  values: {_first_values(error.value)}"]
     elif error.key is not None:
         lines.append(f"  key: {brief(error.key)}")
+    lines += [f"  {note}" for note in getattr(error, "__notes__", ())]
     if isinstance(cause, TypeError) and error.call.arity == 2 and "Values" in str(cause):
         lines.append(f"  called as {error.call.spelled}; mrfast.fold adapts a binary function")
     explained = JobError("\n".join([*lines, format_traceback(cause)]))

@@ -36,7 +36,7 @@ class FinalOutput:
         self._pairs: PairWriter | None = None
         sinks: list[Sink] = []
         if path := part_path(spec, attempt.id):
-            file = files.enter_context(NewFile(path, durable=spec.durable))
+            file = files.enter_context(NewFile(path, durable=spec.durable, summed=not spec.durable))
             self._part = PartWriter(file, spec.format, spec.compression)
             sinks.append(self._part.sink)
         if spec.keep_pairs:

@@ -1,11 +1,14 @@
 """A stage's functions, joined so that each feeds the next."""
 
+import time
 from collections.abc import Callable
 
 from mrfast._native.collector import Collector
 from mrfast._native.drivers import Driver, Mapper, Reducer
 from mrfast._native.partition import KeyLayout
+from mrfast._native.pulse import show_life
 from mrfast._native.sink import Sink, TaskContext
+from mrfast.model.errors import UserFault
 from mrfast.model.shapes import Call
 from mrfast.model.stage import Stage
 from mrfast.model.step import MapSide, ReduceSide
@@ -28,6 +31,7 @@ class Pipeline:
         self._context = context
         self._report = report
         self.flows: list[Flow] = []
+        self.seconds = 0.0
         self.spent: list[tuple[str, int, int]] = []
         # Built from the end, since each needs to know where its pairs go.
         self._maps: list[tuple[MapSide, Mapper, Sink]] = []
@@ -60,15 +64,25 @@ class Pipeline:
         return driver(side.mapper, out, self._context)
 
     def _read(self, work: MapWork, mapper: Mapper) -> None:
-        total, done = sum(piece.weight for piece in work.pieces), 0
+        total, done = work.weight or 1, 0
 
         def advance(weight: int) -> None:
             nonlocal done
             done += weight
+            show_life()
             self._report(min(done / total, 1.0))
 
+        mapper.skipper = self._context.surroundings.skipper
+        began = time.monotonic()
         for piece in work.pieces:
-            piece.feed(mapper, advance)
+            try:
+                piece.feed(mapper, advance)
+            except UserFault as fault:
+                fault.place = fault.place or self._context.locate(mapper.pairs)
+                raise
+        self.seconds = time.monotonic() - began
+        if mapper.skipper:
+            mapper.skipper.check()
 
     def _reduce(self, work: ReduceWork, side: ReduceSide) -> None:
         reducer = (side.reducer.driver or Reducer)(side.reducer, self._entrance, self._context)

@@ -7,10 +7,13 @@ from mrfast._native.drivers import Reducer
 from mrfast._native.groups import Groups
 from mrfast._native.merge import Merge
 from mrfast._native.partition import KeyLayout
+from mrfast.model.errors import CorruptRun
 from mrfast.model.shapes import Call
 from mrfast.model.step import ReduceSide
 from mrfast.model.tasks import ReduceWork, RunInfo
 from mrfast.worker.workspace import Workspace
+
+WORTH_FREEING = 1 << 20
 
 
 def key_layout(side: ReduceSide) -> KeyLayout:
@@ -33,11 +36,17 @@ def reduce_runs(
 ) -> list[tuple[str, int, int]]:
     """Returns the stretches of the runs that no other task reads."""
     spent: list[tuple[str, int, int]] = []
-    merge = open_merge(work, workspace, spent)
+    try:
+        merge = open_merge(work, workspace, spent)
+    except CorruptRun as error:
+        # So that they are all rebuilt at once.
+        error.missing = [run.path for run in work.runs if not os.path.exists(run.path)]
+        raise
     groups = Groups(merge, layout, workspace.memory.group, workspace.new_path)
     while reducer.feed(groups):
         report(merge.progress)
-    return spent + merge.spent()
+    spent = [s for s in spent + merge.spent() if os.path.dirname(s[0]) != workspace.folder]
+    return spent if sum(size for _, _, size in spent) >= WORTH_FREEING else []
 
 
 def open_merge(work: ReduceWork, workspace: Workspace, spent: list[tuple[str, int, int]]) -> Merge:

@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from mrfast._native.pulse import show_life
 from mrfast._native.sink import TaskContext
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import Attempt, Failed, JobSpec, Succeeded, TaskOutput
 from mrfast.worker.failure import explain
 from mrfast.worker.outputs import FinalOutput, ShuffleOutput
 from mrfast.worker.pipeline import Pipeline
+from mrfast.worker.skipping import Skipper
 from mrfast.worker.workspace import Memory, Surroundings, Workspace, side_folder
 
 
@@ -33,9 +35,13 @@ class TaskRunner:
     def _run(self, stage: Stage, attempt: Attempt, report: Callable[[float], None]) -> TaskOutput:
         workspace = Workspace(self._spec, attempt.id, self._memory)
         side = side_folder(self._spec, attempt.id)
-        files = ExitStack()
-        surroundings = Surroundings(attempt, workspace, side, files, lambda: None)
+        files, skipper = ExitStack(), None
+        if self._spec.skip_bad_records and not attempt.id.stage:
+            skipper = Skipper(self._spec.skip_bad_records, attempt.bad_records or {})
+        surroundings = Surroundings(attempt, workspace, side, files, show_life, skipper)
         with files, TaskContext(surroundings) as context:
+            if skipper:
+                skipper.locate = lambda number: context.locate(number)
             output = (
                 ShuffleOutput(stage.shuffle, attempt, workspace)
                 if stage.shuffle
@@ -44,6 +50,8 @@ class TaskRunner:
             pipeline = Pipeline(stage, output.sink, workspace, context, report)
             pipeline.run(attempt.work)
             return output.finish()._replace(
+                skipped=tuple(skipper.skipped if skipper else ()),
+                seconds=pipeline.seconds,
                 side_folder=side if side and os.path.isdir(side) else None,
                 counters=context.counters,
                 flows=tuple(pipeline.flows),

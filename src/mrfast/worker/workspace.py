@@ -10,6 +10,7 @@ from mrfast._native.runfile import RunWriter
 from mrfast._native.table import Allowance
 from mrfast.model.errors import writing_to
 from mrfast.model.tasks import Attempt, AttemptId, JobSpec
+from mrfast.worker.skipping import Skipper
 
 
 def attempt_folder(spec: JobSpec, attempt: AttemptId) -> str:
@@ -60,3 +61,4 @@ class Surroundings(NamedTuple):
     side_folder: str | None  # if it makes this folder, the files in it join the output
     exits: ExitStack  # unwound however the task ends
     show_life: Callable[[], None]
+    skipper: Skipper | None
