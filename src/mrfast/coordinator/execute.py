@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from mrfast.coordinator.commit import Destination, FolderOutput, copy_parts
 from mrfast.coordinator.fingerprint import take_fingerprint
-from mrfast.coordinator.journal import SCRATCH_PREFIX, Journal, Past, find_past
+from mrfast.coordinator.journal import Journal, Past, find_past
 from mrfast.coordinator.loop import Coordinator, Watcher
-from mrfast.coordinator.scratch import PrivateFolder
+from mrfast.coordinator.scratch import HOME_PREFIX, SCRATCH_PREFIX, PrivateFolder
 from mrfast.executors.base import Executor
 from mrfast.executors.inline import InlineExecutor
 from mrfast.executors.pool import ProcessPool
@@ -49,6 +49,8 @@ def execute(
             return stack.enter_context(private)
 
         past = Past()
+        for abandoned in PrivateFolder.abandoned(settings.scratch, HOME_PREFIX):
+            abandoned.close()
         if destination.home:
             executor.guard(destination.home.folder)
         fresh = PrivateFolder(settings.scratch, SCRATCH_PREFIX, sweeps=not settings.resume)

@@ -15,13 +15,12 @@ from typing import NamedTuple
 
 from mrfast._native.checksum import Checksum
 from mrfast.coordinator.fingerprint import Fingerprint
-from mrfast.coordinator.scratch import LINK, PrivateFolder, take_linked
+from mrfast.coordinator.scratch import LINK, SCRATCH_PREFIX, PrivateFolder, take_linked
 from mrfast.model.errors import writing_to
 from mrfast.model.report import warn
 from mrfast.model.tasks import AttemptId, Succeeded
 
 NAME = "journal"
-SCRATCH_PREFIX = "mrfast-"
 _FRAME = struct.Struct("<QQ")  # an entry's size and checksum
 
 

@@ -13,6 +13,8 @@ from typing import Self
 from mrfast.formats.paths import UNFINISHED
 from mrfast.model.errors import writing_to
 
+SCRATCH_PREFIX = "mrfast-"
+HOME_PREFIX = "mrfast-files-"  # of a front end's own scratch, which no resume needs
 LINK = "staging"
 
 

@@ -81,6 +81,7 @@ class Planner:
             forward = self._new_phase(numbers[0], "mapper")
             forward.forwards = True
             steps[0] = {"mapper": forward} | steps[0]
+        steps[0]["mapper"].reads_input = True
         for writer, reader in pairwise(phase for step in steps for phase in step.values()):
             self._join(writer, reader)
         return [to_step(*map(step.get, ROLES)) for step in steps]

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from mrfast.api.submit import Destination, submit
+from mrfast.compat.faults import fault_settings
 from mrfast.compat.mrjob.inputs import LocalFilesystem, MRJobInput, concatenate, expand
 from mrfast.compat.mrjob.job import MRJob, removed
 from mrfast.compat.mrjob.options import raw_arguments, read_conf
@@ -21,7 +22,8 @@ from mrfast.compat.mrjob.step import StepFailedException
 from mrfast.compat.mrjob.util import nest_counters
 from mrfast.compat.properties import Properties
 from mrfast.compat.shipped import Shipped, stage_files, strip_scheme
-from mrfast.coordinator.scratch import PrivateFolder
+from mrfast.coordinator.commit import Home
+from mrfast.coordinator.scratch import HOME_PREFIX, PrivateFolder
 from mrfast.executors.shipment import pack
 from mrfast.formats.paths import UNFINISHED
 from mrfast.model.errors import InputError, JobError, Unshippable, writing_to
@@ -49,14 +51,16 @@ class MRJobRunner:
         given = {name: value for name, value in SETTINGS.items() if value is not None}
         self._settings = {"workers": cores, "scratch": self._last("local_tmp_dir")} | given
         self._settings["format"] = "raw"
-        self._home = PrivateFolder(read_settings(self._settings).scratch, "mrfast-")
+        self._home = PrivateFolder(read_settings(self._settings).scratch, HOME_PREFIX)
         self._output = os.path.join(self._home.path, "output")
         if job.options.output_dir:
             self._output = strip_scheme(job.options.output_dir)
         self._counters: dict[str, int] = {}
         self._has_run = False
         self._setting = self._read_setting()
-        self._planner = Planner(job, self._setting, self._jobconf())
+        jobconf = self._jobconf()
+        self._settings = fault_settings(jobconf) | self._settings
+        self._planner = Planner(job, self._setting, jobconf)
 
     def __enter__(self) -> Self:
         return self
@@ -124,7 +128,9 @@ class MRJobRunner:
 
     def _run(self, numbers: range, source: MRJobInput, folder: str) -> None:
         is_kept = not folder.startswith(self._home.path)
-        destination = Destination(folder, durable=is_kept, lists_parts=False)
+        files = tuple(file.path for file in self._setting.shipped)
+        home = Home(self._home.path, (self._setting.job_key,), files)
+        destination = Destination(folder, durable=is_kept, lists_parts=False, home=home)
         settings = self._settings | {"overwrite": True}
         outcome = submit(self._planner.plan(numbers), source, destination, settings)
         self._counters |= outcome.counters

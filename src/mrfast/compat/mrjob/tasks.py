@@ -47,6 +47,7 @@ class MRJobPhase(Phase):
         self.label = ""  # for messages, as " of step 2"
         self.command: str | None = None
         self.pre_filter: str | None = None
+        self.reads_input = False  # of the engine's job, rather than another phase's output
         self.forwards = False  # it only brings an earlier job's lines to the shuffle
         self.runs_as_script = False  # through run_mapper and its kin, which the job overrides
         self.reads_json = self.writes_json = False  # in native form
@@ -242,6 +243,8 @@ class _MapperTask(_PythonTask):
         read = None if is_method_of(self._read, RawValueProtocol) else self._read
         self._run_hook("init")
         self._mapper = ProtocolMapper(self._call(function), self._out, self._task, read)
+        if self._phase.reads_input and not (self._filter or self._step["mapper_raw"]):
+            self._mapper.skipper = self._task.surroundings.skipper
         if self._step["mapper_raw"]:
             self._mapper.put_all([self._job.options.args])
 
