@@ -11,13 +11,15 @@ cdef enum Hash:
     TEXT_HASH = 0
     FIELDS_HASH = 1
     STRING_HASH = 2
+    OFFSET_HASH = 3
 
 
 cdef class LineLayout(KeyLayout):
     cdef Hash hash_
     cdef Buffer hashed  # KeyFields
     cdef Buffer compared  # KeyFields
-    cdef int separator
+    cdef bytes separator
 
     cdef int add_key(self, Buffer out, Span key) except -1
+    cdef int add_key_to(self, Buffer out, Span key, size_t partition) except -1
     cdef Py_ssize_t partition_of(self, Span key) except -1

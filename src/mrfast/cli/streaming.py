@@ -4,15 +4,13 @@ import argparse
 import sys
 
 from mrfast.cli.common import add_settings, given_settings, print_counters
-from mrfast.compat.properties import BadProperty
-from mrfast.compat.shipped import MissingFile
 from mrfast.compat.streaming.arguments import parse_arguments
 from mrfast.compat.streaming.inputs import MissingInput
 from mrfast.compat.streaming.job import run_streaming
 from mrfast.model.errors import Error, OutputExists, UsageError
 
 # Scripts that launch jobs test for Hadoop's statuses.
-_STATUSES = {MissingFile: 2, BadProperty: 3, OutputExists: 4, MissingInput: 5}
+_CANNOT_LAUNCH = 5
 _INTERRUPTED = 6
 
 _FLAGS = """Hadoop's flags:
@@ -23,7 +21,7 @@ _FLAGS = """Hadoop's flags:
   -files, -archives, -file PATHS    to put in each task's working folder; PATH#NAME renames
   -cmdenv NAME=VALUE                for the commands' environment
   -partitioner, -inputformat CLASS  KeyFieldBasedPartitioner; KeyValueText- or NLineInputFormat
-  -io keyonlytext, -lazyOutput
+  -lazyOutput                       no empty parts
 """
 
 
@@ -42,7 +40,7 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
         print_counters(run_streaming(arguments, given_settings(settings)))
     except Error as error:
         print(f"mrfast: {error}", file=sys.stderr)
-        return _STATUSES.get(type(error), 1)
+        return _CANNOT_LAUNCH if isinstance(error, (OutputExists, MissingInput)) else 1
     except KeyboardInterrupt:
         print("mrfast: interrupted", file=sys.stderr)
         return _INTERRUPTED

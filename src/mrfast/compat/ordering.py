@@ -16,7 +16,7 @@ KNOWN_CLASSES = {
 }
 FIRST_FIELD = KeyField(stop_field=0)
 
-_POSITION = r"(\d+)(?:\.(\d+))?([nr]*)"
+_POSITION = r"(\d{1,9})(?:\.(\d{1,9}))?([nr]*)"
 
 
 class Cut(NamedTuple):
@@ -25,13 +25,15 @@ class Cut(NamedTuple):
     separator: bytes
     fields: int
     joiner: bytes | None  # what then stands between them; None leaves the line as it is
+    drops_value: bool = False
 
 
 class Ordering(NamedTuple):
     partitions: int | None = None  # None lets the engine cut ranges
     hashed: tuple[KeyField, ...] | None = None  # None: the whole key; (): it as a Java string
     compared: tuple[KeyField, ...] = ()
-    separator: int = ord("\t")
+    separator: bytes = b"\t"
+    keys_are_offsets: bool = False
 
 
 def uses_key_fields(properties: Properties) -> bool:
@@ -54,12 +56,8 @@ def read_ordering(properties: Properties) -> Ordering:
     if properties.java_class(COMPARATOR) == "KeyFieldBasedComparator":
         options = properties.get("mapreduce.partition.keycomparator.options", "")
         ordering = ordering._replace(compared=parse_key_options(options))
-    if ordering.hashed or ordering.compared:
-        name = "mapreduce.map.output.key.field.separator"
-        if len(separator := properties.separator(name)) != 1:
-            raise BadProperty(f"{name} must be one byte, not {properties[name]!r}")
-        ordering = ordering._replace(separator=separator[0])
-    return ordering
+    separator = properties.separator("mapreduce.map.output.key.field.separator")
+    return ordering._replace(separator=separator)
 
 
 def parse_key_options(options: str) -> tuple[KeyField, ...]:

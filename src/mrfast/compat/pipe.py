@@ -1,11 +1,14 @@
 """A command that blocks of lines pass through."""
 
 import contextlib
+import errno
 import fcntl
 import os
 import select
 import shlex
 import subprocess
+import sys
+import termios
 import time
 from collections.abc import Callable, Mapping, Sequence
 
@@ -35,6 +38,7 @@ class Pipe:
     ) -> None:
         self.name = shlex.join(command)
         self.was_cut_short = False  # it stopped reading before the input's end
+        self._refused = 0
         self._output = output
         self._reporter = reporter
         self._show_life = surroundings.show_life
@@ -61,6 +65,21 @@ class Pipe:
                 self._read(until_writable=True)
             except BrokenPipeError:
                 self.was_cut_short = True
+        self._refused += len(rest)
+
+    def leaves_unread(self, size: int) -> bool:
+        """Wait to see whether it ignores more of its input than this, however large the pipe."""
+        poll = select.poll()
+        poll.register(self._stdin, select.POLLERR)
+        while True:
+            has_stopped = bool(poll.poll(0))
+            waiting = fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4))
+            if self._refused + int.from_bytes(waiting, sys.byteorder) <= size:
+                return False
+            if has_stopped:
+                return True
+            time.sleep(NAP)
+            self._read(until_writable=True)
 
     def finish(self) -> int:
         """Take the rest of its output, and return its exit status."""
@@ -116,4 +135,10 @@ def _start(
     try:
         return subprocess.Popen(command, 0, None, pipe, pipe, pipe, cwd=folder, env=environment)
     except OSError as error:
-        raise JobError(f"cannot run `{shlex.join(command)}`: {error.strerror}") from None
+        if error.errno == errno.ENOEXEC:  # a script with no #! line
+            return _start(["/bin/sh", *command], folder, environment)
+        problem = error.strerror
+        if error.errno == errno.ENOENT and os.path.isfile(os.path.join(folder, command[0])):
+            problem = "the interpreter on its #! line is missing, or that line ends with CR LF"
+        name = shlex.join([command[0].removeprefix(folder + os.sep), *command[1:]])
+        raise JobError(f"cannot run `{name}`: {problem}") from None

@@ -21,6 +21,7 @@ _OLD_NAMES = {
     "mapreduce.job.local.dir": "job.local.dir",
     "mapreduce.job.maps": "mapred.map.tasks",
     "mapreduce.job.name": "mapred.job.name",
+    "mapreduce.job.output.group.comparator.class": "mapred.output.value.groupfn.class",
     "mapreduce.job.output.key.comparator.class": "mapred.output.key.comparator.class",
     "mapreduce.job.partitioner.class": "mapred.partitioner.class",
     "mapreduce.job.queuename": "mapred.job.queue.name",
@@ -84,7 +85,7 @@ class Properties(dict[str, str]):
         return {"true": True, "false": False}.get(self.get(name, "").strip().lower(), default)
 
     def separator(self, name: str) -> bytes:
-        return self.get(name, "\t").encode("utf-8", "surrogateescape")
+        return (self.get(name) or "\t").encode("utf-8", "surrogateescape")
 
     def java_class(self, name: str) -> str:
         return simple_name(self.get(name, ""))

@@ -41,6 +41,9 @@ class Reporter:
         if self._partial:
             self.write(b"\n", shown=shown)
 
+    def keep(self, line: str) -> None:
+        self._recent.append(line)
+
     def tail(self) -> str:
         """The last lines that were not shown, to end an error message with."""
         self.finish()
@@ -49,12 +52,12 @@ class Reporter:
     def _take(self, line: str, shown: bool) -> None:
         if line.startswith(self._prefix):
             report = line.removeprefix(self._prefix)
-            if counter := re.fullmatch(r"counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*", report):
+            if counter := re.fullmatch(r"counter:\s*([^,]*),([^,]*),([-+]?\d{1,99}),*\s*", report):
                 return self.count(counter[1], counter[2], int(counter[3]))
             if report.startswith("status:"):
                 return None
         if shown:
             print(line, file=self._log)
         else:
-            self._recent.append(line)
+            self.keep(line)
         return None

@@ -4,9 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from functools import reduce
+from operator import add
 
 from mrfast._native.drivers import Reducer
 from mrfast._native.groups import Groups
+from mrfast._native.lineshuffle import java_string
 from mrfast._native.sink import Sink, TaskContext
 from mrfast.compat.phase import Consumer, Phase
 from mrfast.model.shapes import Call
@@ -29,7 +32,7 @@ class Aggregate(Phase):
             raise ValueError(f"a key must begin with one of {', '.join(_NAMES)}, and a colon")
         result = _AGGREGATORS[kind.lower()](values)
         yield (
-            name + self._separator,
+            java_string(name).encode() + self._separator,
             (b"%d" % result if isinstance(result, int) else result) + b"\n",
         )
 
@@ -50,20 +53,30 @@ def _long_sum(values: Values) -> int:
 
 
 def _double_sum(values: Values) -> bytes:
-    total = 0.0
-    for value in values:  # sum() compensates from Python 3.12 on, and Java does not
-        total += float(value)
-    return java_double(total)
+    return java_double(_plain_sum(float(value.strip().removesuffix(b"f")) for value in values))
+
+
+def _plain_sum(reals: Iterable[float]) -> float:
+    """sum() compensates from Python 3.12 on, and Java does not."""
+    return reduce(add, reals, 0.0)
+
+
+def _strings(values: Values) -> Iterator[str]:
+    return (java_string(value[:-1]) for value in values)
+
+
+def _java_order(text: str) -> bytes:
+    return text.encode("utf-16-be")
 
 
 def _histogram(values: Values) -> bytes:
-    totals: Counter[bytes] = Counter()
-    for value in values:
-        item, tab, count = value[:-1].rpartition(b"\t")
+    totals: Counter[str] = Counter()
+    for value in _strings(values):
+        item, tab, count = value.rpartition("\t")
         totals[item if tab else count] += int(count) if tab else 1
     counts = sorted(totals.values())
     mean = sum(counts) / len(counts)
-    deviation = math.sqrt(math.fsum((count - mean) ** 2 for count in counts) / len(counts))
+    deviation = math.sqrt(_plain_sum((count - mean) ** 2 for count in counts) / len(counts))
     figures = len(counts), counts[0], counts[len(counts) // 2], counts[-1]
     return b"%d\t%d\t%d\t%d\t%b\t%b" % (*figures, java_double(mean), java_double(deviation))
 
@@ -82,9 +95,9 @@ _NAMES: dict[str, Callable[[Values], int | bytes]] = {
     "LongValueMax": lambda values: max(map(int, values)),
     "LongValueMin": lambda values: min(map(int, values)),
     "DoubleValueSum": _double_sum,
-    "StringValueMax": lambda values: max(value[:-1] for value in values),
-    "StringValueMin": lambda values: min(value[:-1] for value in values),
-    "UniqValueCount": lambda values: len(set(values)),
+    "StringValueMax": lambda values: max(_strings(values), key=_java_order).encode(),
+    "StringValueMin": lambda values: min(_strings(values), key=_java_order).encode(),
+    "UniqValueCount": lambda values: len(set(_strings(values))),
     "ValueHistogram": _histogram,
 }
 _AGGREGATORS = {name.lower().encode(): function for name, function in _NAMES.items()}

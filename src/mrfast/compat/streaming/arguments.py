@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from mrfast.compat.ordering import PARTITIONER, REDUCES
-from mrfast.compat.properties import Properties
+from mrfast.compat.properties import Properties, spellings
 from mrfast.compat.shipped import Shipped
 from mrfast.model.errors import UsageError
 
@@ -31,8 +31,9 @@ _FLAGS = {*_AS_PROPERTY, *_SINGLE, *_SHIPPING, *_IGNORED, *_SWITCHES, *_OTHERS}
 @dataclass
 class Arguments:
     inputs: list[str] = field(default_factory=list)
-    flags: dict[str, str] = field(default_factory=dict)  # those given once, and the switches
+    flags: dict[str, str] = field(default_factory=dict)  # the first of each, and the switches
     properties: Properties = field(default_factory=Properties)
+    configured: Properties = field(default_factory=Properties)  # by -conf, which -D overrides
     environment: dict[str, str] = field(default_factory=dict)
     shipped: list[Shipped] = field(default_factory=list)
     others: list[str] = field(default_factory=list)  # mrfast's own settings
@@ -42,19 +43,17 @@ class Arguments:
             self.inputs += re.split(r",(?![^{]*})", value)
         elif flag in ("D", "jobconf"):
             name, equals, setting = value.partition("=")
-            self.properties = self.properties.plus({name: setting} if equals else {})
+            # An empty value does not survive the way to Hadoop's tasks.
+            self.properties = self.properties.plus({name: setting or None} if equals else {})
         elif flag == "conf":
-            self.properties = Properties().plus(_read_configuration(value), self.properties)
+            self.configured = self.configured.plus(_read_configuration(value))
         elif flag == "cmdenv":
-            name, _, setting = value.partition(" ")[0].partition("=")
-            self.environment[name] = setting
+            self.environment.update(re.findall(r"([^ =]+)=([^ ]*)", value))
         elif flag in _SHIPPING:
             for path in value.split(","):
                 self.shipped.append(Shipped.parse(path, "archive" if "rchive" in flag else "file"))
-        elif flag in self.flags:
-            raise UsageError(f"-{flag} may be given only once")
         else:
-            self.flags[flag] = value
+            self.flags.setdefault(flag, value)
 
 
 def parse_arguments(argv: list[str]) -> Arguments:
@@ -79,10 +78,10 @@ def parse_arguments(argv: list[str]) -> Arguments:
     given = {name: flags[flag] for flag, name in _AS_PROPERTY.items() if flag in flags}
     if "io" in flags:
         sides = ("map.input", "map.output", "reduce.input", "reduce.output")
-        given |= {f"stream.{side}": flags["io"] for side in sides}
+        given |= {f"stream.{side}": flags["io"].lower() for side in sides}
     if flags.get("reducer") == "NONE":
         given[REDUCES] = "0"
-    arguments.properties = _expanded(arguments.properties.plus(given))
+    arguments.properties = arguments.configured.plus(arguments.properties, given)
     return arguments
 
 
@@ -93,10 +92,12 @@ def split_command(command: str) -> list[str]:
     )
 
 
-def _expanded(properties: Properties) -> Properties:
+def expanded(properties: Properties) -> Properties:
+    """With each ${name} or ${env.NAME} replaced, if it is set."""
+
     def value_of(reference: re.Match[str]) -> str:
         known = os.environ if reference[1] else properties
-        return known.get(reference[2], reference[0])
+        return next((known[n] for n in spellings(reference[2]) if n in known), reference[0])
 
     for name in properties:
         for _ in range(20):

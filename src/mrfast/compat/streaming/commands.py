@@ -1,12 +1,17 @@
 """Runs a Streaming command over one task's input."""
 
 import codecs
+import contextlib
 import os
 import shutil
+import stat
+import sys
+from itertools import accumulate
 from typing import NamedTuple
 
 from mrfast._native.byteout import ByteWriter
-from mrfast._native.lineshuffle import LineCutter
+from mrfast._native.groups import Groups
+from mrfast._native.lineshuffle import LineCutter, copy_from_partition, next_partition
 from mrfast._native.sink import Sink, TaskContext
 from mrfast.compat.ordering import Cut
 from mrfast.compat.phase import Consumer, Forward, Phase, Write, first_piece, line_outlet
@@ -14,7 +19,7 @@ from mrfast.compat.pipe import Pipe
 from mrfast.compat.properties import Properties
 from mrfast.compat.reporter import Reporter
 from mrfast.compat.shipped import make_working_folder
-from mrfast.compat.streaming.inputs import RECORD_DELIMITER
+from mrfast.compat.streaming.inputs import byte_range
 from mrfast.formats.text import Lines
 from mrfast.model.tasks import MapWork
 from mrfast.worker.workspace import Surroundings
@@ -32,8 +37,9 @@ class Setting(NamedTuple):
 
 
 class RecordFormat(NamedTuple):
-    """How a mapper is shown each line of its input."""
+    """How a mapper is shown each record of its input."""
 
+    delimiter: bytes = b""  # if the records are not lines
     offset_joiner: bytes | None = None  # if it is preceded by its offset
     cut: Cut | None = None  # if it is a key and a value
     drops_key: bool = False
@@ -47,11 +53,14 @@ class Command(Phase):
         self.setting = setting
         self.cut = cut
         self.record_format = RecordFormat()
+        self.takes_groups = role == "combiner"
 
     def open(self, task: TaskContext, out: Sink) -> Consumer:
+        if self.role == "combiner":
+            return _Combining(self, task, out)
         write = line_outlet(out, self.cut)
         consumer = _Running(self, task, write) if self.words else Forward(write)
-        return _RecordReader(self, consumer) if self.role == "mapper" else consumer
+        return _RecordReader(self.record_format, consumer) if self.role == "mapper" else consumer
 
 
 def _unix_lines(block: bytes) -> bytes:
@@ -60,37 +69,39 @@ def _unix_lines(block: bytes) -> bytes:
 
 
 class _RecordReader(Consumer):
-    def __init__(self, phase: Command, mapper: Consumer) -> None:
-        self._format = phase.record_format
+    def __init__(self, record_format: RecordFormat, mapper: Consumer) -> None:
+        self._format = record_format
         self._mapper = mapper
-        self._delimiter = os.fsencode(phase.setting.properties.get(RECORD_DELIMITER, ""))
-        self._partial = bytearray()
+        self._partial = bytearray()  # of a delimited record
+        self._offset = 0  # of the next record
 
     def write(self, block: bytes) -> None:
-        if self._format.offset_joiner is not None:
-            block = self._with_offsets(block, self._format.offset_joiner)
-        elif self.block_offset == 0:
-            block = block.removeprefix(codecs.BOM_UTF8)
-        if self._delimiter:
+        if delimiter := self._format.delimiter:
             self._partial += block
-            if self._delimiter in self._partial[-len(block) - len(self._delimiter) :]:
-                *records, self._partial = self._partial.split(self._delimiter)
-                self._send(b"\n".join([*records, b""]))
-        elif block := _unix_lines(block):
+            if delimiter in self._partial[-len(block) - len(delimiter) :]:
+                *records, rest = bytes(self._partial).split(delimiter)
+                self._partial = bytearray(rest)
+                self._send(b"\n".join([*self._keyed(records, len(delimiter)), b""]))
+            return
+        self._offset = self.block_offset
+        lines = [block] if self._format.offset_joiner is None else block.splitlines(keepends=True)
+        if block := _unix_lines(b"".join(self._keyed(lines, 0))):
             self._send(block if block.endswith(b"\n") else block + b"\n")
 
     def close(self) -> None:
         if self._partial:
-            self._send(bytes(self._partial) + b"\n")
+            self._send(self._keyed([bytes(self._partial)], 0)[0] + b"\n")
         self._mapper.close()
 
-    def _with_offsets(self, block: bytes, joiner: bytes) -> bytes:
-        offset = self.block_offset
-        keyed: list[bytes] = []
-        for line in block.splitlines(keepends=True):
-            keyed += b"%d" % offset, joiner, line if offset else line.removeprefix(codecs.BOM_UTF8)
-            offset += len(line)
-        return b"".join(keyed)
+    def _keyed(self, records: list[bytes], gap: int) -> list[bytes]:
+        """Without the file's BOM, and after their offsets if those are shown."""
+        offsets = list(accumulate((len(record) + gap for record in records), initial=self._offset))
+        if records and not self._offset:
+            records[0] = records[0].removeprefix(codecs.BOM_UTF8)
+        self._offset = offsets.pop()
+        if (joiner := self._format.offset_joiner) is None:
+            return records
+        return [b"%d%b%b" % (at, joiner, text) for at, text in zip(offsets, records, strict=True)]
 
     def _send(self, lines: bytes) -> None:
         cut = self._format.cut
@@ -105,55 +116,111 @@ class _RecordReader(Consumer):
             writer.finish()
 
 
+class _Combining(Consumer):
+    """A process for each partition, whose output stays there whatever its keys."""
+
+    def __init__(self, phase: Command, task: TaskContext, out: Sink) -> None:
+        self._phase = phase
+        self._task = task
+        self._out = out
+        self._partition: int | None = None
+
+    def write(self, block: bytes | memoryview) -> None:
+        self._running.write(bytes(block))
+
+    def feed(self, groups: Groups) -> bool:
+        partition = next_partition(groups)
+        if self._partition not in (None, partition):
+            self._lines.finish()
+            self._running.close()
+        if partition is None:
+            return False
+        if partition != self._partition:
+            assert self._phase.cut
+            output = LineCutter(self._phase.cut, self._out, partition).write
+            self._running: _Running = _Running(self._phase, self._task, output)
+            self._lines: ByteWriter = ByteWriter(self.write)
+            self._partition = partition
+        copy_from_partition(groups, self._lines)
+        return True
+
+
+class _Stderr(Reporter):
+    def __init__(self, counters: dict[str, int], prefix: str, is_shown: bool) -> None:
+        super().__init__(counters, prefix=prefix)
+        self._is_shown = is_shown
+
+    def write(self, data: bytes, *, shown: bool = False) -> int:
+        return super().write(_unix_lines(data))
+
+    def count(self, group: str, name: str, amount: int) -> None:
+        if -(2**63) <= amount < 2**63:
+            super().count(group, name, amount)
+
+    def keep(self, line: str) -> None:
+        super().keep(line)
+        if self._is_shown:
+            sys.stderr.write(line + "\n")
+
+
 class _Running(Consumer):
     def __init__(self, phase: Command, task: TaskContext, output: Write) -> None:
         self._phase = phase
         self._task = task
         self._output = output
-        self._offered = 0
-        # Hadoop discards what a combiner or reducer with no input writes.
-        self._pipe = self._start() if phase.role == "mapper" else None
+        self._pipe: Pipe | None = None
 
     def write(self, block: bytes) -> None:
-        self._pipe = self._pipe or self._start()
-        self._offered += len(block)
+        self._pipe = self._pipe or self._start(self._output, self._task.counters)
         self._pipe.write(block)
 
     def close(self) -> None:
-        if not self._pipe:
-            return
-        status = self._pipe.finish()
+        if self._phase.role != "mapper":
+            # Hadoop starts a reducer that has no input, and discards its output and counters.
+            pipe = self._pipe or self._start(lambda block: None, {})
+        elif first_piece(self._task.surroundings):
+            pipe = self._pipe or self._start(self._output, self._task.counters)
+        else:
+            return  # there are no splits, so Hadoop would have no map task
+        stopped_early = pipe.leaves_unread(BUFFERED_BY_HADOOP)
+        status = pipe.finish()
         if self._phase.setting.properties.flag("stream.non.zero.exit.is.failure", True):
-            self._pipe.check(status)
-        if self._pipe.was_cut_short and self._offered > BUFFERED_BY_HADOOP:
-            raise self._pipe.failure("stopped reading before the end of its input")
+            pipe.check(status)
+        if stopped_early:
+            raise pipe.failure("stopped reading before the end of its input")
 
-    def _start(self) -> Pipe:
+    def _start(self, output: Write, counters: dict[str, int]) -> Pipe:
         setting, surroundings = self._phase.setting, self._task.surroundings
-        home = os.path.join(surroundings.workspace.folder, self._phase.role)
-        make_working_folder(setting.staged_files, home)
-        os.mkdir(temporary := home + "-tmp")
+        home, temporary = (os.path.join(surroundings.workspace.folder, n) for n in ("work", "tmp"))
+        if not os.path.exists(home):  # a combiner finds its mapper's
+            make_working_folder(setting.staged_files, home)
+            os.mkdir(temporary)
         properties = setting.properties.plus(_about_task(setting.properties, surroundings))
         environment = os.environ | properties.environment("[^A-Za-z0-9]") | setting.environment
         environment["TMPDIR"] = temporary
         program, *arguments = self._phase.words
-        if os.path.isfile(local := os.path.join(home, program)):
-            program = local
-            if not os.access(local, os.X_OK) and not os.path.isabs(self._phase.words[0]):
-                os.chmod(local, 0o500)
-        else:
-            program = shutil.which(program) or program
         prefix = properties.get("stream.stderr.reporter.prefix", "reporter:")
         pipe = Pipe(
-            [program, *arguments],
+            [_find_program(program, home), *arguments],
             home,
             environment,
-            lambda block: self._output(_unix_lines(block)),
-            Reporter(self._task.counters, prefix=prefix),
+            lambda block: output(_unix_lines(block)),
+            # Later attempts would mostly repeat the first one's messages.
+            _Stderr(counters, prefix, is_shown=surroundings.attempt.id.number == 0),
             surroundings,
         )
         pipe.name = " ".join(self._phase.words)
         return pipe
+
+
+def _find_program(name: str, home: str) -> str:
+    """Like Hadoop, it makes a file in the working folder executable, and prefers it to PATH."""
+    if os.path.isabs(name) or not os.path.isfile(local := os.path.join(home, name)):
+        return shutil.which(name) or name
+    if not os.access(local, os.X_OK):
+        with contextlib.suppress(OSError):  # starting it will say what is wrong
+            os.chmod(local, os.stat(local).st_mode | stat.S_IXUSR)
+    return local
 
 
 def _about_task(properties: Properties, surroundings: Surroundings) -> dict[str, object]:
@@ -171,8 +238,7 @@ def _about_task(properties: Properties, surroundings: Surroundings) -> dict[str,
         "mapreduce.task.output.dir": f"file:{surroundings.side_folder}",
     }
     if isinstance(split := first_piece(surroundings), Lines):
-        start, stop = max(split.start - 1, 0), split.stop - (split.stop < split.file.size)
         about["mapreduce.map.input.file"] = f"file:{split.file.path}"
-        about["mapreduce.map.input.start"] = start
-        about["mapreduce.map.input.length"] = stop - start
+        about["mapreduce.map.input.start"] = byte_range(split).start
+        about["mapreduce.map.input.length"] = len(byte_range(split))
     return about

@@ -18,7 +18,9 @@ from mrfast.model.tasks import OwnTask, Piece
 
 LOCAL_BLOCK_SIZE = 32 << 20
 LAST_SPLIT_SLACK = 1.1
+MAPS = "mapreduce.job.maps"
 RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
+SKIPS_FOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
 RECORD_DELIMITER = "textinputformat.record.delimiter"
 
 
@@ -33,16 +35,22 @@ class HadoopInput(Source):
 
     def pieces(self, intake: Intake) -> list[Piece]:
         files = [named_file(name, intake) for name in self._list()]
+        for file in files:
+            if file.name.endswith((".snappy", ".lz4")):
+                raise InputError(f"cannot read {file.name}: that is Hadoop's own compressed format")
         if self._properties.java_class(INPUT_FORMAT) == "NLineInputFormat":
             splits = [split for file in files for split in self._split_by_lines(file)]
         else:
             size = intake.settings.split_size or self._split_size(sum(file.size for file in files))
             splits = [split for file in files for split in self._split(file, size)]
-        splits.sort(key=lambda split: min(split.stop, split.file.size) - split.start, reverse=True)
+        splits.sort(key=lambda split: len(byte_range(split)), reverse=True)
+        self._properties[MAPS] = str(len(splits))  # for the commands' environment
         return [OwnTask(split) for split in splits]
 
     def _list(self) -> Iterator[str]:
         for pattern in map(strip_scheme, self._patterns):
+            if "://" in pattern:
+                raise MissingInput(f"cannot read {pattern}: inputs must be local paths")
             found = [name for choice in _choices(pattern) for name in glob.glob(choice)]
             found = sorted(set(filter(_is_visible, found)))
             if not found:
@@ -56,13 +64,14 @@ class HadoopInput(Source):
                 yield path
             elif self._properties.flag(RECURSIVE, False):
                 yield from self._walk(path)
-            else:
+            elif not self._properties.flag(SKIPS_FOLDERS, False):
                 raise MissingInput(f"{path} is a folder; to read it, add -D {RECURSIVE}=true")
 
     def _split_size(self, total: int) -> int:
-        goal = total // max(self._properties.number("mapreduce.job.maps", 1), 1)
+        goal = total // max(self._properties.number(MAPS, 1), 1)
         smallest = self._properties.number("mapreduce.input.fileinputformat.split.minsize", 1)
-        return max(min(goal, LOCAL_BLOCK_SIZE), smallest, 1)
+        block = self._properties.number("fs.local.block.size", LOCAL_BLOCK_SIZE)
+        return max(min(goal, block), smallest, 1)
 
     def _split(self, file: InputFile, size: int) -> list[Lines]:
         cuts = [0]
@@ -86,14 +95,19 @@ class HadoopInput(Source):
         return [Lines(file, None, start, stop) for start, stop in pairwise([*bounds, offset])]
 
 
+def byte_range(split: Lines) -> range:
+    """As Hadoop would describe it."""
+    return range(max(split.start - 1, 0), split.stop - (split.stop < split.file.size))
+
+
 def _is_visible(path: str) -> bool:
     return not os.path.basename(os.path.abspath(path)).startswith(HIDDEN)
 
 
 def _choices(pattern: str) -> list[str]:
-    """The globs that `{a,b}` stands for."""
+    """Python's globs for one of Hadoop's, which has `{a,b}`, `[^a]` and backslashes too."""
     braces = re.search(r"\{([^{}]*)}", pattern)
     if not braces:
-        return [pattern]
+        return [re.sub(r"\\(.)|\[\^", lambda m: glob.escape(m[1]) if m[1] else "[!", pattern)]
     before, after = pattern[: braces.start()], pattern[braces.end() :]
     return [found for word in braces[1].split(",") for found in _choices(before + word + after)]

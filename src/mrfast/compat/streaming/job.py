@@ -1,22 +1,37 @@
 """From Hadoop Streaming's arguments to a step of the engine."""
 
+import contextlib
+import getpass
 import os
 import re
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from mrfast.api.submit import Destination, submit
 from mrfast.apps.keyfields import KeyField
-from mrfast.compat.ordering import KNOWN_CLASSES, REDUCES, Cut, count_reducers, read_ordering
+from mrfast.compat.ordering import (
+    COMPARATOR,
+    KNOWN_CLASSES,
+    REDUCES,
+    Cut,
+    count_reducers,
+    read_ordering,
+)
 from mrfast.compat.phase import Phase, to_step
-from mrfast.compat.properties import BadProperty, Properties, simple_name
+from mrfast.compat.properties import Properties, simple_name
 from mrfast.compat.shipped import Shipped, stage_files, strip_scheme
-from mrfast.compat.streaming.arguments import INPUT_FORMAT, OUTPUT_FORMAT, Arguments, split_command
+from mrfast.compat.streaming.arguments import (
+    INPUT_FORMAT,
+    OUTPUT_FORMAT,
+    Arguments,
+    expanded,
+    split_command,
+)
 from mrfast.compat.streaming.commands import Command, RecordFormat, Setting
-from mrfast.compat.streaming.inputs import HadoopInput
+from mrfast.compat.streaming.inputs import RECORD_DELIMITER, HadoopInput
 from mrfast.coordinator.execute import Outcome
 from mrfast.coordinator.scratch import PrivateFolder
-from mrfast.model.errors import UsageError
+from mrfast.model.errors import UsageError, writing_to
 from mrfast.model.settings import read_settings
 from mrfast.model.step import Step
 
@@ -34,6 +49,8 @@ _SUPPORTED = KNOWN_CLASSES | {
     INPUT_FORMAT: ("", "TextInputFormat", "KeyValueTextInputFormat", "NLineInputFormat"),
     OUTPUT_FORMAT: ("", "TextOutputFormat"),
     "stream.recordreader.class": ("",),
+    # A command gets every line with its own key, however Hadoop groups them.
+    "mapreduce.job.output.group.comparator.class": KNOWN_CLASSES[COMPARATOR],
     **{f"stream.{side}.{end}": _TEXT for side in ("map", "reduce") for end in ("input", "output")},
 }
 _JAVA_CLASS = re.compile(r"([a-z]\w*\.){2,}[A-Z][\w$]*")
@@ -42,10 +59,10 @@ _JAVA_CLASS = re.compile(r"([a-z]\w*\.){2,}[A-Z][\w$]*")
 def run_streaming(arguments: Arguments, given: dict[str, Any]) -> Outcome:
     if not arguments.inputs or "output" not in arguments.flags:
         raise UsageError("-input and -output are required; see -help")
-    for name, choices in _SUPPORTED.items():
-        _check_supported(arguments.properties, name, choices)
     output = strip_scheme(arguments.flags["output"])
-    properties = _defaults(arguments, output).plus(arguments.properties)
+    properties = expanded(_defaults(arguments, output).plus(arguments.properties))
+    for name, choices in _SUPPORTED.items():
+        _check_supported(properties, name, choices)
     settings = _settings(properties) | {k: v for k, v in given.items() if v is not None}
     destination = Destination(
         output, lists_parts=False, keeps_empty_parts="lazyOutput" not in arguments.flags
@@ -54,7 +71,16 @@ def run_streaming(arguments: Arguments, given: dict[str, Any]) -> Outcome:
         setting = Setting(properties, arguments.environment, os.path.join(home.path, "files"))
         step = _Planner(arguments, setting).step()
         stage_files(arguments.shipped, setting.staged_files)
+        _link_current_folder(setting.staged_files)
         return submit([step], HadoopInput(arguments.inputs, properties), destination, settings)
+
+
+def _link_current_folder(staged: str) -> None:
+    """Hadoop's local runner starts commands in it, so many jobs ship nothing."""
+    with contextlib.suppress(PermissionError):
+        for name in set(os.listdir()) - set(os.listdir(staged)):
+            with writing_to(staged):
+                os.symlink(os.path.abspath(name), os.path.join(staged, name))
 
 
 def _check_supported(properties: Properties, name: str, choices: tuple[str, ...]) -> None:
@@ -71,10 +97,22 @@ def _defaults(arguments: Arguments, output: str) -> Properties:
             REDUCES: 1,
             "mapreduce.job.id": f"job_local{int(time.time())}{os.getpid()}_0001",
             "mapreduce.job.name": "streamjob",
-            "mapreduce.input.fileinputformat.inputdir": ",".join(arguments.inputs),
-            "mapreduce.output.fileoutputformat.outputdir": f"file:{os.path.abspath(output)}",
+            "mapreduce.job.user.name": _user_name(),
+            "mapreduce.input.fileinputformat.inputdir": ",".join(map(_uri, arguments.inputs)),
+            "mapreduce.output.fileoutputformat.outputdir": _uri(output),
         }
     )
+
+
+def _uri(path: str) -> str:
+    return f"file:{os.path.abspath(strip_scheme(path))}"
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # as in a container, under a number that has no name
+        return str(os.getuid())
 
 
 def _settings(properties: Properties) -> dict[str, Any]:
@@ -87,79 +125,122 @@ def _settings(properties: Properties) -> dict[str, Any]:
     return settings
 
 
+class _Joiner(NamedTuple):
+    """How a key and its value are made one line."""
+
+    text: bytes
+    for_null: bytes = b""  # follows a key that keyonlytext gave no value
+    drops_value: bool = False
+
+    def cut(self, separator: bytes, fields: int) -> Cut:
+        return Cut(separator, fields, self.text, self.drops_value)
+
+
 class _Planner:
     def __init__(self, arguments: Arguments, setting: Setting) -> None:
         self._arguments = arguments
         self._setting = setting
         self._properties = setting.properties
-        self._final_joiner = self._properties.separator(
-            "mapreduce.output.textoutputformat.separator"
+        self._input_format = self._properties.java_class(INPUT_FORMAT) or "TextInputFormat"
+        self._final_joiner = _Joiner(
+            self._properties.separator("mapreduce.output.textoutputformat.separator")
         )
 
     def step(self) -> Step:
         if not count_reducers(self._properties):
             return to_step(self._mapper(self._final_joiner), None, None)
-        joiner = self._properties.separator("stream.reduce.input.field.separator")
-        reducer, reducers_joiner = self._reducer(joiner)
-        reducer.ordering = read_ordering(self._properties)
+        reducer, joiner = self._reducer()
         combiner = None
         if isinstance(reducer, Command) and (words := self._command("combiner")):
-            cut = self._cut("reduce", reducers_joiner)
-            combiner = Command("combiner", words, self._setting, cut)
-            combiner.ordering = reducer.ordering._replace(partitions=None)
-        mapper = self._mapper(joiner if combiner else reducers_joiner)
+            combiner = Command("combiner", words, self._setting, self._cut("reduce", joiner))
+            joiner = self._joiner("reduce")
+        mapper = self._mapper(joiner)
         if not mapper.words and mapper.record_format.offset_joiner is not None:
             if combiner or not isinstance(reducer, Command) or reducer.words:
                 raise UsageError("with no -mapper the keys are byte offsets; use -mapper cat")
-            reducer.ordering = reducer.ordering._replace(compared=(KeyField(numeric=True),))
+            by_number = (KeyField(numeric=True),)
+            reducer.ordering = reducer.ordering._replace(compared=by_number, keys_are_offsets=True)
+        if combiner:
+            combiner.ordering = reducer.ordering
         return to_step(mapper, combiner, reducer)
 
-    def _reducer(self, joiner: bytes) -> tuple[Phase, bytes]:
-        """Also what it wants between a key and its value."""
+    def _reducer(self) -> tuple[Phase, _Joiner]:
+        """Also how it wants a key and its value."""
+        ordering = read_ordering(self._properties)
+        reducer: Phase
         if self._arguments.flags.get("reducer", "").lower() == "aggregate":
             from mrfast.compat.streaming.aggregate import Aggregate
 
-            return Aggregate(self._final_joiner), b""
-        if words := self._command("reducer"):
+            reducer, joiner = Aggregate(self._final_joiner.text), _Joiner(b"")
+            ordering = ordering._replace(compared=())  # it needs the keys themselves
+        elif words := self._command("reducer"):
             cut = self._cut("reduce", self._final_joiner)
-            return Command("reducer", words, self._setting, cut), joiner
-        return Command("reducer", [], self._setting, None), self._final_joiner
-
-    def _mapper(self, joiner: bytes) -> Command:
-        properties, words = self._properties, self._command("mapper")
-        input_format = properties.java_class(INPUT_FORMAT) or "TextInputFormat"
-        separator = properties.separator("stream.map.input.field.separator")
-        ignores_key = input_format == "TextInputFormat"
-        ignores_key = bool(words) and properties.flag("stream.map.input.ignoreKey", ignores_key)
-        if input_format == "KeyValueTextInputFormat":
-            name = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
-            cut = Cut(properties.separator(name)[:1] or b"\t", 1, separator if words else joiner)
-            record_format = RecordFormat(None, cut, ignores_key) if words else RecordFormat()
+            reducer, joiner = Command("reducer", words, self._setting, cut), self._joiner("reduce")
         else:
-            cut = Cut(b"\t", 1, joiner)
-            record_format = RecordFormat(None if ignores_key else separator if words else b"\t")
-        mapper = Command("mapper", words, self._setting, self._cut("map", joiner) if words else cut)
-        mapper.record_format = record_format
+            reducer, joiner = Command("reducer", [], self._setting, None), self._final_joiner
+        reducer.ordering = ordering
+        return reducer, joiner
+
+    def _mapper(self, joiner: _Joiner) -> Command:
+        if words := self._command("mapper"):
+            mapper = Command("mapper", words, self._setting, self._cut("map", joiner))
+            mapper.record_format = self._record_format(self._joiner("map"))
+        else:
+            mapper = Command("mapper", [], self._setting, joiner.cut(self._key_separator(), 1))
+            mapper.record_format = self._record_format(None)
         return mapper
 
-    def _cut(self, side: str, joiner: bytes) -> Cut:
+    def _record_format(self, joiner: _Joiner | None) -> RecordFormat:
+        """With no joiner it is for the identity, which cuts the records itself."""
+        is_plain = self._input_format == "TextInputFormat"
+        delimiter = os.fsencode(self._properties.get(RECORD_DELIMITER, "")) if is_plain else b""
+        offset_joiner = None if self._input_format == "KeyValueTextInputFormat" else b"\t"
+        if joiner is None:
+            if delimiter:
+                raise UsageError(f"{RECORD_DELIMITER} needs a -mapper command, such as cat")
+            return RecordFormat(delimiter, offset_joiner)
+        cut = joiner.cut(self._key_separator(), 1)
+        drops_key = self._properties.flag("stream.map.input.ignoreKey", is_plain)
+        if offset_joiner is None or joiner.drops_value:
+            return RecordFormat(delimiter, offset_joiner, cut, drops_key and not joiner.drops_value)
+        return RecordFormat(delimiter, None if drops_key else joiner.text)
+
+    def _key_separator(self) -> bytes:
+        """In a record of the input."""
+        if self._input_format != "KeyValueTextInputFormat":
+            return b"\t"
+        name = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
+        return self._properties.separator(name)[:1]
+
+    def _joiner(self, side: str) -> _Joiner:
+        """For a command's input."""
+        if self._properties.get(f"stream.{side}.input") == "keyonlytext":
+            return _Joiner(b"", b"", drops_value=True)
+        separator = self._properties.separator(f"stream.{side}.input.field.separator")
+        return _Joiner(separator, separator + b"(null)")
+
+    def _cut(self, side: str, joiner: _Joiner) -> Cut:
+        """For a command's output."""
         if self._properties.get(f"stream.{side}.output") == "keyonlytext":
-            return Cut(b"\t", 0, b"")
-        name = f"stream.{side}.output.field.separator"
-        if not (separator := self._properties.separator(name)):
-            raise BadProperty(f"{name} cannot be empty")
+            return Cut(b"\t", 0, joiner.for_null)
+        separator = self._properties.separator(f"stream.{side}.output.field.separator")
         fields = self._properties.number(f"stream.num.{side}.output.key.fields", 1)
-        return Cut(separator, max(fields, 1), joiner)
+        return joiner.cut(separator, max(fields, 1))
 
     def _command(self, role: str) -> list[str]:
         """No words for the identity."""
         text = self._arguments.flags.get(role, "")
         if simple_name(text) in ("", "IdentityMapper", "IdentityReducer"):
             return []
-        if _JAVA_CLASS.fullmatch(text):
+        shipped = self._arguments.shipped
+        is_file = os.path.isfile(text) or any(file.name == text for file in shipped)
+        if _JAVA_CLASS.fullmatch(text) and not is_file:
             raise UsageError(f"-{role} {text} is a Java class, and mrfast runs only commands")
         if not (words := split_command(text)):
             raise UsageError(f"-{role} has no command")
-        if Shipped.parse(words[0]) in self._arguments.shipped:
+        if "#" not in words[0] and Shipped.parse(words[0]) in shipped:
             words[0] = os.path.basename(words[0])
-        return words
+        # A task's folder mirrors the current one, but not what is above it.
+        return [
+            os.path.abspath(w) if w.startswith("../") and os.path.exists(w) else w for w in words
+        ]
