@@ -1,0 +1,100 @@
+"""Commands that fail or misbehave, and jobs that are refused."""
+
+import os
+import signal
+
+import pytest
+from support import MRFAST, cli, started, wait_until, write
+
+
+@pytest.fixture(autouse=True)
+def inputs():
+    write("in", "a\n")
+    write("folder/inner/a", "a\n")
+    write("large", "0123456789\n" * 40_000)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("-mapper cat", 1, "-input and -output are required"),
+        ("-input in -mapper cat -bogus", 1, "unexpected argument -bogus"),
+        ("-input in -reducer cat", 1, "use -mapper cat"),
+        ("-input in -mapper com.example.Mapper", 1, "com.example.Mapper is a Java class"),
+        ("-input in -mapper cat -partitioner a.b.Mine", 1, "a.b.Mine"),
+        ("-input in -mapper cat -outputformat a.b.Mine", 1, "a.b.Mine"),
+        ("-input in -mapper cat -D mapred.output.value.groupfn.class=a.b.Mine", 1, "a.b.Mine"),
+        ("-input in -mapper cat -io typedbytes", 1, "typedbytes"),
+        ("-input in -mapper cat -numReduceTasks x", 1, "must be a whole number"),
+        ("-input in -mapper cat -file missing", 1, "cannot ship"),
+        ("-input in -D textinputformat.record.delimiter=.", 1, "needs a -mapper"),
+        ("-input in -mapper missing", 1, "cannot run `missing`"),
+        ("-input in -mapper dos", 1, "ends with CR LF"),
+        (
+            "-input in -mapper \"sh -c 'echo oh >&2; exit 3'\"",
+            1,
+            "status 3. Its stderr ended:\n  oh",
+        ),
+        ("-input in -mapper true -reducer false", 1, "`false` exited"),
+        ("-input in -mapper cat -reducer aggregate", 1, "must begin with one of LongValueSum"),
+        ("-input large -mapper 'head -1'", 1, "stopped reading"),
+        ("-input large -mapper 'sleep 0.1'", 1, "stopped reading"),
+        ("-input a.snappy -mapper cat", 1, "Hadoop's own compressed format"),
+        ("-input missing -mapper cat", 5, "no input matches missing"),
+        ("-input folder -mapper cat", 5, "folder/inner is a folder"),
+    ],
+)
+def test_errors(streaming, capfd, arguments, status, message):
+    write("dos", "#!/bin/sh\r\ncat\r\n")
+    write("a.snappy", "")
+    streaming(arguments, status=status)
+    assert message in capfd.readouterr().err
+
+
+def test_an_existing_output_is_refused_even_if_empty():
+    os.mkdir("out")
+    cli("streaming", "-input", "in", "-output", "out", "-mapper", "cat", status=5)
+
+
+def test_failures_that_are_allowed(streaming):
+    assert streaming("-input in -mapper true") == [b""]
+    lenient = "-D stream.non.zero.exit.is.failure=false"
+    assert streaming(f"{lenient} -input in -mapper \"sh -c 'cat; false'\"") == [b"a\t\n"]
+
+
+def test_a_command_may_write_a_lot_before_it_reads(streaming):
+    write("in", "0123456789\n" * 200_000)
+    write("m", "yes 0123456789 | head -n 200000; yes reporter:status:x | head -n 9000 >&2; cat")
+    assert streaming("-input in -mapper m -reducer 'wc -l'") == [b"400000\t\n"]
+
+
+@pytest.mark.parametrize("failure", ["exit 1", "kill -9 $PPID; sleep 60"])
+def test_only_the_accepted_attempt_counts(streaming, read_output, capfd, failure):
+    write(
+        "m",
+        f"""cat; echo reporter:counter:G,n,1 >&2
+        attempt=${{mapred_task_id##*_}}
+        touch "${{mapreduce_task_output_dir#file:}}/side-$attempt"
+        [ $attempt = 1 ] || {{ {failure}; }}""",
+    )
+    streaming("-input in -mapper m", workers=2)
+    assert read_output() == {"part-00000": b"a\t\n", "side-1": b""}
+    assert "G,n: 1\n" in capfd.readouterr().err
+
+
+def test_stderr(streaming, capfd):
+    good = ["counter:G,a,2", "counter: G,a,+3 ", "counter:G, b,-1", "status:fine"]
+    bad = ["counter:G,c, 4", "counter:G,d,1,2", "counter:G,e,9223372036854775808"]
+    write("lines", "hello\r\n" + "\r".join(f"reporter:{line}" for line in good + bad))
+    streaming("-input in -mapper cat -reducer \"sh -c 'cat lines >&2'\"")
+    shown = "hello\nreporter:counter:G,c, 4\nreporter:counter:G,d,1,2\n"
+    assert capfd.readouterr().err == shown + "G, b: -1\nG,a: 5\n"
+
+
+def test_an_interrupt_ends_the_commands():
+    mapper = f"sh -c 'touch {os.path.abspath('began')}; sleep 60 | cat'"
+    with started(MRFAST, "streaming", "-input", "in", "-output", "out", "-mapper", mapper) as job:
+        wait_until(lambda: os.path.exists("began"))
+        job.send_signal(signal.SIGINT)
+        assert job.wait(30) == 6
+    assert not os.path.exists("out")
