@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from support import MRFAST, cli, started, wait_until, write
+from support import MRFAST, cli, notes, started, wait_until, write
 
 
 @pytest.fixture(autouse=True)
@@ -91,10 +91,31 @@ def test_stderr(streaming, capfd):
     assert capfd.readouterr().err == shown + "G, b: -1\nG,a: 5\n"
 
 
-def test_an_interrupt_ends_the_commands():
-    mapper = f"sh -c 'touch {os.path.abspath('began')}; sleep 60 | cat'"
-    with started(MRFAST, "streaming", "-input", "in", "-output", "out", "-mapper", mapper) as job:
-        wait_until(lambda: os.path.exists("began"))
-        job.send_signal(signal.SIGINT)
-        assert job.wait(30) == 6
+def test_only_a_silent_command_times_out(streaming, capfd):
+    job = "-D mapred.task.timeout=1000 --attempts 1 -input in -mapper m"
+    write("m", "sleep 60")
+    streaming(job, status=1, workers=1)
+    assert "progress" in capfd.readouterr().err
+    write("m", "for i in $(seq 20); do echo reporter:status:$i >&2; sleep 0.1; done; cat")
+    assert streaming(job, workers=1) == [b"a\t\n"]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_an_interrupted_job_resumes_unless_its_script_changed(read_output, edited):
+    write("notes.log", "")
+    write("m", "echo map >>notes.log; cat")
+    write("r", "echo reduce >>notes.log; [ -e go ] || sleep 60 | cat; cat")
+    job = ["streaming", "-input", "in", "-output", "out", "-mapper", "sh m", "-reducer", "sh r"]
+    with started(MRFAST, *job) as first:
+        wait_until(lambda: "reduce" in notes())
+        first.send_signal(signal.SIGINT)
+        assert first.wait(30) == 6
     assert not os.path.exists("out")
+    write("go", "")
+    if edited:
+        write("m", "echo map >>notes.log; cat -")
+
+    cli(*job, "--resume")
+
+    assert read_output() == {"part-00000": b"a\t\n"}
+    assert notes().count("map") == 1 + edited

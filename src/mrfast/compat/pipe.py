@@ -71,13 +71,15 @@ class Pipe:
         """Wait to see whether it ignores more of its input than this, however large the pipe."""
         poll = select.poll()
         poll.register(self._stdin, select.POLLERR)
+        unread = sys.maxsize
         while True:
             has_stopped = bool(poll.poll(0))
             waiting = fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4))
-            if self._refused + int.from_bytes(waiting, sys.byteorder) <= size:
-                return False
-            if has_stopped:
-                return True
+            before, unread = unread, self._refused + int.from_bytes(waiting, sys.byteorder)
+            if unread <= size or has_stopped:
+                return unread > size
+            if unread < before:
+                self._show_life()
             time.sleep(NAP)
             self._read(until_writable=True)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from mrfast.api.submit import Destination, submit
 from mrfast.apps.keyfields import KeyField
+from mrfast.compat.faults import fault_settings
 from mrfast.compat.ordering import (
     COMPARATOR,
     KNOWN_CLASSES,
@@ -29,12 +30,14 @@ from mrfast.compat.streaming.arguments import (
 )
 from mrfast.compat.streaming.commands import Command, RecordFormat, Setting
 from mrfast.compat.streaming.inputs import RECORD_DELIMITER, HadoopInput
+from mrfast.coordinator.commit import Home
 from mrfast.coordinator.execute import Outcome
-from mrfast.coordinator.scratch import PrivateFolder
+from mrfast.coordinator.scratch import HOME_PREFIX, PrivateFolder
 from mrfast.model.errors import UsageError, writing_to
 from mrfast.model.settings import read_settings
 from mrfast.model.step import Step
 
+JOB_ID = "mapreduce.job.id"
 CODEC = "mapreduce.output.fileoutputformat.compress.codec"
 _CODECS = {
     "": "deflate",
@@ -64,15 +67,25 @@ def run_streaming(arguments: Arguments, given: dict[str, Any]) -> Outcome:
     for name, choices in _SUPPORTED.items():
         _check_supported(properties, name, choices)
     settings = _settings(properties) | {k: v for k, v in given.items() if v is not None}
-    destination = Destination(
-        output, lists_parts=False, keeps_empty_parts="lazyOutput" not in arguments.flags
-    )
-    with PrivateFolder(read_settings(settings).scratch, "mrfast-") as home:
+    with PrivateFolder(read_settings(settings).scratch, HOME_PREFIX) as home:
+        destination = Destination(
+            output,
+            lists_parts=False,
+            keeps_empty_parts="lazyOutput" not in arguments.flags,
+            home=Home(home.path, (properties[JOB_ID],), _code_files(arguments)),
+        )
         setting = Setting(properties, arguments.environment, os.path.join(home.path, "files"))
         step = _Planner(arguments, setting).step()
         stage_files(arguments.shipped, setting.staged_files)
         _link_current_folder(setting.staged_files)
         return submit([step], HadoopInput(arguments.inputs, properties), destination, settings)
+
+
+def _code_files(arguments: Arguments) -> tuple[str, ...]:
+    """Those that are shipped, and those that a command names."""
+    commands = (arguments.flags.get(role, "") for role in ("mapper", "combiner", "reducer"))
+    named = filter(os.path.isfile, split_command(" ".join(commands)))
+    return *(file.path for file in arguments.shipped), *map(os.path.abspath, named)
 
 
 def _link_current_folder(staged: str) -> None:
@@ -95,7 +108,8 @@ def _defaults(arguments: Arguments, output: str) -> Properties:
     return Properties().plus(
         {
             REDUCES: 1,
-            "mapreduce.job.id": f"job_local{int(time.time())}{os.getpid()}_0001",
+            # Always as long, so that a resume can take it out of the pickled job.
+            JOB_ID: f"job_local{int(time.time())}{os.getpid():07}_0001",
             "mapreduce.job.name": "streamjob",
             "mapreduce.job.user.name": _user_name(),
             "mapreduce.input.fileinputformat.inputdir": ",".join(map(_uri, arguments.inputs)),
@@ -116,9 +130,7 @@ def _user_name() -> str:
 
 
 def _settings(properties: Properties) -> dict[str, Any]:
-    sides = ("map", "reduce")
-    attempts = [properties.number(f"mapreduce.{side}.maxattempts", 0) for side in sides]
-    settings: dict[str, Any] = {"format": "raw", "attempts": max(attempts) or None}
+    settings = fault_settings(properties) | {"format": "raw"}
     if properties.flag("mapreduce.output.fileoutputformat.compress", False):
         _check_supported(properties, CODEC, tuple(_CODECS))
         settings["compression"] = _CODECS[properties.java_class(CODEC)]
