@@ -7,7 +7,7 @@ the run's index finds any pair by its number.
 cimport cython
 from libc.stdint cimport uint64_t
 
-from .bits cimport Reader, load64, reader_of, span, swap64
+from .bits cimport Reader, load64, malformed, reader_of, span, swap64
 from .buffer cimport Buffer
 from .merge cimport Merge
 from .runfile cimport BLOCK_SIZE, RunWriter, Segment
@@ -58,8 +58,9 @@ cdef class PairReader:
     def __init__(self, info, start, stop):
         self.segments = Merge([info], start.to_bytes(8, "big"))
         self.left = stop - start
-        cdef const Segment* segment = self.segments.head()
+        cdef const Segment* segment
         if self.left:
+            segment = next_pairs(self.segments)
             self.rest = reader_of(segment.values)
             for _ in range(2 * (<uint64_t>start + segment.count - 1 - last_number(segment))):
                 skip_value(&self.rest)
@@ -72,10 +73,17 @@ cdef class PairReader:
             raise StopIteration
         if self.rest.at == self.rest.end:
             self.segments.advance()
-            self.rest = reader_of(self.segments.head().values)
+            self.rest = reader_of(next_pairs(self.segments).values)
         self.left -= 1
         key = decode_value(&self.rest)
         return key, decode_value(&self.rest)
+
+
+cdef inline const Segment* next_pairs(Merge segments) except NULL:
+    cdef const Segment* segment = segments.head()
+    if segment == NULL or segment.key.size != 8:
+        malformed()
+    return segment
 
 
 cdef inline uint64_t last_number(const Segment* segment) noexcept:

@@ -35,6 +35,13 @@ cdef packed struct Footer:
     uint64_t magic
 
 
+cdef inline bint lies_within(const BlockInfo* block, size_t blocks_size, size_t keys_size) noexcept:
+    return (
+        block.offset <= blocks_size and block.size <= blocks_size - block.offset
+        and <size_t>block.key_offset + block.key_size <= keys_size
+    )
+
+
 @cython.final
 cdef class RunWriter:
     def __init__(self, str path not None, str compression=None):
@@ -145,7 +152,7 @@ cdef class Run:
 
     cdef int read_index(self, uint64_t checksum) except -1:
         cdef Footer footer
-        cdef size_t end = self.size - sizeof(Footer)
+        cdef size_t end = self.size - sizeof(Footer), number
         memcpy(&footer, self.data + end, sizeof(Footer))
         if footer.magic != MAGIC or footer.version != VERSION:
             self.corrupt(f"it does not end as a run of version {VERSION} does")
@@ -159,7 +166,14 @@ cdef class Run:
             self.corrupt("its index fails the checksum")
         self.blocks = <const BlockInfo*>(self.data + footer.index_offset)
         self.block_count = footer.block_count
+        if self.block_count > (end - footer.index_offset) // sizeof(BlockInfo):
+            self.corrupt("its index is malformed")
         self.index_keys = <const uint8_t*>(self.blocks + self.block_count)
+        for number in range(self.block_count):
+            if not lies_within(
+                &self.blocks[number], footer.index_offset, self.data + end - self.index_keys
+            ):
+                self.corrupt("its index is malformed")
         return 0
 
     cdef size_t find_block(self, Span key) noexcept:
