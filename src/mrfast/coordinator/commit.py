@@ -4,7 +4,8 @@ import errno
 import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 from mrfast._native import system
@@ -63,6 +64,9 @@ class FolderOutput:
     def open_staging(self, resumed: PrivateFolder | None) -> PrivateFolder:
         # In the nearest folder that exists, so that a job that fails has made none.
         home = self._parent
+        front_end = self._destination.home
+        if front_end and _is_within(home, os.path.realpath(front_end.folder)):
+            home = os.path.dirname(front_end.folder)  # which outlasts this run, for a resume
         while not os.path.exists(home):
             home = os.path.dirname(home)
         self._staging = resumed or PrivateFolder(home, UNFINISHED)
@@ -72,16 +76,17 @@ class FolderOutput:
         whole = os.path.join(self._staging.path, "output")
         digits = max(5, len(str(len(parts) - 1)))
         suffix = COMPRESSIONS.get(self._settings.compression or "", "")
+        link_or_copy = partial(_link_or, shutil.copy2)  # a resume would not miss a moved side file
         listing = []
         with writing_to(self._parent):
             os.mkdir(whole)
             for folder in side_folders:
-                shutil.copytree(folder, whole, copy_function=os.rename, dirs_exist_ok=True)
+                shutil.copytree(folder, whole, copy_function=link_or_copy, dirs_exist_ok=True)
             for number, part in enumerate(parts):
                 if not (part.records or self._destination.keeps_empty_parts):
                     continue
                 name = f"part-{number:0{digits}}{suffix}"
-                os.rename(part.path, os.path.join(whole, name))
+                _link_or(os.rename, part.path, os.path.join(whole, name))
                 listing.append({"name": name, "bytes": part.size, "records": part.records})
             with NewFile(os.path.join(whole, "_SUCCESS")) as marker:
                 manifest = {"format": self._settings.format, "parts": listing}
@@ -139,6 +144,14 @@ def copy_parts(parts: Sequence[PartInfo], stream: BinaryIO) -> None:
         raise
     except OSError as error:
         raise JobError(f"cannot write the results: {error.strerror}") from None
+
+
+def _link_or(fallback: Callable[[str, str], object], source: str, target: str) -> None:
+    """A link leaves the source for a resume, should the commit not finish."""
+    try:
+        os.link(source, target)
+    except OSError:
+        fallback(source, target)
 
 
 def _is_within(path: str, folder: str) -> bool:

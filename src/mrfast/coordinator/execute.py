@@ -77,14 +77,15 @@ def execute(
         spec = _job_spec(settings, destination, scratch, parts_home)
         executor.load(spec, stages, sum(piece.weight for piece in pieces))
         coordinator = Coordinator(stages, settings, spec, executor, journal, past)
-        with _kept_if_interrupted(coordinator, scratch, staging), watching as watcher:
-            outputs, tally = coordinator.run(pieces, watcher)
-        executor.stop_workers()
+        with _kept_if_interrupted(coordinator, scratch, staging):
+            with watching as watcher:
+                outputs, tally = coordinator.run(pieces, watcher)
+            executor.stop_workers()
+            parts = [output.part for output in outputs if output.part]
+            if folder:
+                folder.publish(parts, tally.side_folders)
 
-        parts = [output.part for output in outputs if output.part]
         pairs = [output.pairs for output in outputs if output.pairs]
-        if folder:
-            folder.publish(parts, tally.side_folders)
         for private in filter(None, (scratch, staging)):
             executor.guard(private.path)  # no resume needs them now
         if destination.stream:

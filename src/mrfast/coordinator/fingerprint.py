@@ -47,7 +47,7 @@ def take_fingerprint(
     return Fingerprint(
         _digest([list(map(_portable, pieces))], []),
         shipment
-        and _digest(_code(shipment, home.files if home else ()), volatile + shipment.class_ids),
+        and _digest(_code(shipment, home.files if home else ()), [*volatile, *shipment.class_ids]),
         _digest([wanted, output], volatile),
     )
 
@@ -65,7 +65,11 @@ def _digest(items: Iterable[object], volatile: list[str]) -> int:
 def _code(shipment: Shipment, files: Sequence[str]) -> Iterable[object]:
     yield mrfast.__version__, sys.version, os.getenv("PYTHONHASHSEED")
     yield shipment.pickled
-    yield [_portable(marshal.loads(code)) for code in shipment.codes]
+    yield shipment.class_tokens
+    codes = [marshal.loads(code) for code in shipment.codes]
+    yield list(map(_portable, codes))
+    if any("argv" in code.co_names for code in codes):
+        yield [word for word in shipment.argv[1:] if "resume" not in word]
     yield from (part for entry in shipment.helper_state.items() for part in entry)
     for root in [*shipment.helper_files, *files]:
         inside = [

@@ -11,6 +11,7 @@ import stat
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple
 
 from mrfast._native.checksum import Checksum
@@ -18,7 +19,7 @@ from mrfast.coordinator.fingerprint import Fingerprint
 from mrfast.coordinator.scratch import LINK, SCRATCH_PREFIX, PrivateFolder, take_linked
 from mrfast.model.errors import writing_to
 from mrfast.model.report import warn
-from mrfast.model.tasks import AttemptId, Succeeded
+from mrfast.model.tasks import AttemptId, ReduceWork, Succeeded
 
 NAME = "journal"
 _FRAME = struct.Struct("<QQ")  # an entry's size and checksum
@@ -35,11 +36,18 @@ class LaterMaps(NamedTuple):
     tasks: int
 
 
+class Ranges(NamedTuple):
+    """How a later stage was cut."""
+
+    stage: int
+    work: list[ReduceWork]
+
+
 class Revoked(NamedTuple):
     attempt: AttemptId
 
 
-Entry = Header | LaterMaps | Succeeded | Revoked
+Entry = Header | LaterMaps | Ranges | Succeeded | Revoked
 
 
 class Journal:
@@ -68,6 +76,7 @@ class Past:
     """What an interrupted run left."""
 
     later_maps: int | None = None
+    ranges: dict[int, list[ReduceWork]] = field(default_factory=dict)  # by stage
     finished: dict[int, dict[int, Succeeded]] = field(default_factory=dict)  # by stage and task
     first_number: int = 0  # above those of its attempts
     scratch: PrivateFolder | None = None
@@ -76,6 +85,7 @@ class Past:
     def entries(self) -> Iterator[Entry]:
         if self.later_maps:
             yield LaterMaps(self.later_maps)
+        yield from starmap(Ranges, self.ranges.items())
         for tasks in self.finished.values():
             yield from tasks.values()
 
@@ -85,18 +95,18 @@ def find_past(parent: str, fingerprint: Fingerprint) -> Past:
     past, reason = None, f"{parent} holds no interrupted job"
     for folder in PrivateFolder.abandoned(parent, SCRATCH_PREFIX):
         entries = _read(folder)
-        header = next(entries, None)
-        changed = (
-            fingerprint.differences(header.fingerprint) if isinstance(header, Header) else None
-        )
-        if changed == [] and not past:
-            assert isinstance(header, Header)
-            past = _restore(folder, header, entries)
-            continue
-        if changed:
+        if not _is_private(folder):
+            reason = f"another user could have written to {folder.path}"
+        elif isinstance(header := next(entries, None), Header):
+            changed = fingerprint.differences(header.fingerprint)
+            if not (changed or past):
+                past = _restore(folder, header, entries)
+                continue
             reason = f"the {' and the '.join(changed)} changed since the interrupted run"
-        if changed and {"inputs", "code"} <= set(changed):
-            folder.abandon()  # it is another job's, which a later call in the program may resume
+            if fingerprint.code is None:
+                reason = "the job's functions cannot be pickled, and so cannot be compared"
+            if {"inputs", "code"} <= set(changed):
+                folder.abandon()  # another job's, which a later call in the program may resume
         folder.close()
     if not past:
         warn(f"starting afresh, with nothing to resume: {reason}")
@@ -109,6 +119,8 @@ def _restore(folder: PrivateFolder, header: Header, entries: Iterator[Entry]) ->
         match entry:
             case LaterMaps(tasks):
                 past.later_maps = tasks
+            case Ranges(stage, work):
+                past.ranges[stage], past.finished[stage] = work, {}
             # After a restart of the machine, a part may have its size but not its contents.
             case Succeeded(attempt, output) if not output.part or header.boot == _boot():
                 past.finished.setdefault(attempt.stage, {})[attempt.task] = entry
@@ -125,21 +137,23 @@ def _restore(folder: PrivateFolder, header: Header, entries: Iterator[Entry]) ->
     return past
 
 
+def _is_private(folder: PrivateFolder) -> bool:
+    """Whether this user alone could have written the journal, which is to be unpickled."""
+    statuses = [os.fstat(folder.descriptor)]
+    with contextlib.suppress(OSError):
+        statuses.append(os.lstat(NAME, dir_fd=folder.descriptor))
+    shared = stat.S_IWGRP | stat.S_IWOTH
+    return all(status.st_uid == os.geteuid() and not status.st_mode & shared for status in statuses)
+
+
 def _read(folder: PrivateFolder) -> Iterator[Entry]:
-    """Nothing unless this user alone could have written it, since it is unpickled."""
     with contextlib.suppress(OSError):
         descriptor = os.open(NAME, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder.descriptor)
         with open(descriptor, "rb") as file:
-            statuses = os.fstat(descriptor), os.fstat(folder.descriptor)
-            shared = stat.S_IWGRP | stat.S_IWOTH
-            if any(s.st_uid != os.geteuid() or s.st_mode & shared for s in statuses):
-                return
+            longest = os.fstat(descriptor).st_size
             while len(frame := file.read(_FRAME.size)) == _FRAME.size:
                 size, checksum = _FRAME.unpack(frame)
-                if (
-                    size > statuses[0].st_size
-                    or Checksum(data := file.read(size)).value != checksum
-                ):
+                if size > longest or Checksum(data := file.read(size)).value != checksum:
                     return
                 try:
                     yield pickle.loads(data)

@@ -11,7 +11,7 @@ from typing import Protocol
 from mrfast.coordinator import scheduler as s
 from mrfast.coordinator.badrecords import BadRecordLedger
 from mrfast.coordinator.chores import Chores
-from mrfast.coordinator.journal import Journal, LaterMaps, Past, Revoked
+from mrfast.coordinator.journal import Journal, LaterMaps, Past, Ranges, Revoked
 from mrfast.coordinator.plan import Planner
 from mrfast.coordinator.scratch import remove_tree
 from mrfast.coordinator.tally import Tally
@@ -39,7 +39,7 @@ from mrfast.worker.workspace import attempt_folder, part_path, side_folder
 
 TICK = 0.1
 # Time in which this process did not run, as on a sleeping laptop, counts against no attempt.
-LONGEST_TICK = 1.0
+LONGEST_TICK = 0.25
 PROBE_PATIENCE = 0.5
 
 
@@ -69,14 +69,16 @@ class Coordinator:
         journal: Journal,
         past: Past,
     ) -> None:
-        self.needed_folders: set[str] = set()  # by a resume
+        # By a resume.
+        self.needed_folders = {folder.path for folder in (past.scratch, past.staging) if folder}
         self._stages = [_Stage(StageReport(stage.name, 0)) for stage in stages]
         self._spec = spec
         self._executor = executor
         self._journal = journal
         self._past = past
         self._planner = Planner(stages, settings)
-        policy = s.Policy(settings.attempts, settings.task_timeout, settings.backups)
+        timeout = settings.task_timeout if settings.workers else 0  # a debugger may take its time
+        policy = s.Policy(settings.attempts, timeout, settings.backups)
         self._scheduler = s.Scheduler(len(stages), policy, past.first_number)
         self._bad_records = BadRecordLedger(settings.skip_bad_records, settings.attempts)
         self._chores = Chores(spec.durable)
@@ -167,8 +169,13 @@ class Coordinator:
         self._add_work(0, self._planner.later_maps(count))
 
     def _plan_reduces(self, number: int) -> None:
+        if self._past.finished.get(number):  # a rebuilt task may have drawn another sample
+            work = self._past.ranges[number]
+        else:
+            work = self._planner.reduces(number, self._stages[number - 1].outputs())
+            self._journal.add(Ranges(number, work))
         self._stages[number].work.clear()
-        self._add_work(number, self._planner.reduces(number, self._stages[number - 1].outputs()))
+        self._add_work(number, work)
 
     def _add_work(self, number: int, work: Sequence[MapWork | ReduceWork]) -> None:
         stage = self._stages[number]

@@ -21,6 +21,8 @@ from mrfast.model.tasks import (
 )
 
 WATCH_INTERVAL = 0.1
+# News of progress may be this late.
+NEWS_DELAY = 0.5
 
 
 class Planned(NamedTuple):
@@ -103,6 +105,7 @@ class _Task:
     weight: int
     started: int
     failures: int = 0
+    losses: int = 0  # of accepted outputs
     accepted: AttemptId | None = None
     digest: object = None  # of the output that later stages have seen
     running: tuple[AttemptId, ...] = ()  # apart from those that are being killed
@@ -223,8 +226,7 @@ class Scheduler:
         if isinstance(error, InputError) or (
             task.failures >= self._policy.attempts and not task.running
         ):
-            self._has_failed = True
-            self._out.append(Abort(attempt, error, task.failures))
+            self._abort(attempt, error, task.failures)
         elif not task.running:
             stage.queue.appendleft(attempt.task)  # so that a job that cannot succeed fails early
         elif task.failures < self._policy.attempts:
@@ -234,11 +236,21 @@ class Scheduler:
         if attempt.stage >= len(self._stages) or self._stages[attempt.stage].is_released:
             return
         stage = self._stages[attempt.stage]
-        if attempt.task < len(stage.tasks) and stage.tasks[attempt.task].accepted == attempt:
-            self._is_waiting = False
-            self._revoke(attempt)
-            self._retry(attempt, error, charged=True)
-            self._rebuild_if_worn(attempt.stage - 1)
+        if attempt.task >= len(stage.tasks) or stage.tasks[attempt.task].accepted != attempt:
+            return
+        task = stage.tasks[attempt.task]
+        task.losses += 1
+        if task.losses > self._policy.attempts:
+            self._abort(attempt, error, task.losses)
+            return
+        self._is_waiting = False
+        self._revoke(attempt)
+        stage.queue.appendleft(attempt.task)
+        self._rebuild_if_worn(attempt.stage - 1)
+
+    def _abort(self, attempt: AttemptId, error: JobError, failures: int) -> None:
+        self._has_failed = True
+        self._out.append(Abort(attempt, error, failures))
 
     def _revoke(self, attempt: AttemptId) -> None:
         stage, task = self._find(attempt)
@@ -287,7 +299,7 @@ class Scheduler:
             if running.is_killed or self._has_failed:
                 continue
             stage, task = self._find(attempt)
-            if timeout and running.vitals.silence(self._now) > timeout:
+            if timeout and running.vitals.silence(self._now) > timeout + NEWS_DELAY:
                 self._kill(attempt)
                 error = JobError(f"it made no progress for {timeout:g} s (the task_timeout)")
                 self._retry(attempt, error, charged=True)

@@ -15,7 +15,7 @@ from typing import NamedTuple, NoReturn
 
 from mrfast._native import pulse, system
 from mrfast.executors.channel import Channel
-from mrfast.executors.monitor import Monitor
+from mrfast.executors.monitor import Monitor, children_of
 from mrfast.executors.serve import Worker
 from mrfast.executors.shipment import Shipment
 from mrfast.model.signals import describe_exit
@@ -82,7 +82,7 @@ class ForkServer:
         poll.register(self._wakeup, select.POLLIN)
         # The socket may stay open in a fork of the dead coordinator, so watch the parent too.
         while not self._control.ended and os.getppid() == parent:
-            for descriptor, _ in poll.poll(1000 * CHECK_INTERVAL):
+            for descriptor, _ in poll.poll(1000 * max(self._next_check - time.monotonic(), 0)):
                 if descriptor == self._wakeup.fileno():
                     self._wakeup.recv(4096)
                     self._reap()
@@ -91,10 +91,9 @@ class ForkServer:
                         self._obey(message)
             self._check_workers()
 
-    def clean_up(self) -> None:
+    def remove_folders(self) -> None:
         import shutil
 
-        self._stop_workers()
         for folder, is_needed in self._guarded.items():
             if not is_needed:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -123,7 +122,7 @@ class ForkServer:
                     if monitor.worker == worker:
                         os.kill(pid, signal.SIGKILL)
             case StopWorkers():
-                self._stop_workers()
+                self.stop_workers()
                 self._control.send(message)
 
     def _fork(self, worker: int) -> None:
@@ -167,11 +166,11 @@ class ForkServer:
                 cause = "was stopped" if monitor.is_stopped else cause
                 self._control.send(Exited(monitor.worker, f"its worker {cause}", monitor.record))
 
-    def _stop_workers(self) -> None:
+    def stop_workers(self) -> None:
         """Each death hands us the orphans, so this also ends those that left their group."""
         children = list(self._workers)
         self._workers.clear()
-        while children := children or _children():
+        while children := children or children_of(os.getpid()) or []:
             for pid in children:
                 kill_group(pid)
                 os.kill(pid, signal.SIGKILL)
@@ -184,14 +183,6 @@ def kill_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-def _children() -> list[int]:
-    try:
-        with open(f"/proc/self/task/{os.getpid()}/children") as file:
-            return [int(pid) for pid in file.read().split()]
-    except OSError:
-        return []
-
-
 def main(control: int, dock: int) -> None:
     import mrfast.formats.text  # noqa: F401  (most workers would, and there is time to spare now)
 
@@ -199,4 +190,5 @@ def main(control: int, dock: int) -> None:
     try:
         server.serve()
     finally:
-        server.clean_up()
+        server.stop_workers()
+    server.remove_folders()  # not after an error here, which the job outlives

@@ -9,7 +9,7 @@ import contextlib
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -101,7 +101,7 @@ class Helpers:
         return state
 
 
-def restore(state: dict[Global, bytes | Global]) -> None:
+def restore(state: Mapping[Global, bytes | Global]) -> None:
     """What importing already gave is left alone, so that sentinels stay themselves."""
     for place, value in state.items():
         if isinstance(value, bytes) and _pickled(place.get()) != value:

@@ -1,6 +1,7 @@
 """Watches a worker from outside, since one that is stuck or stopped cannot report."""
 
 import mmap
+import os
 import time
 from typing import NamedTuple
 
@@ -49,8 +50,23 @@ class Monitor:
         try:
             process = psutil.Process(self.pid)
             before, self._cpu = self._cpu, sum(process.cpu_times()[:4])
-            return self._cpu - before > BUSY_SHARE * elapsed or any(
+            if self._cpu - before > BUSY_SHARE * elapsed:
+                return True
+            # psutil finds children by reading about every process of the machine.
+            return children_of(self.pid) != [] and any(
                 child.status() == psutil.STATUS_RUNNING for child in process.children(True)
             )
         except psutil.Error:
             return None
+
+
+def children_of(pid: int) -> list[int] | None:
+    """None where the system does not list them."""
+    children: list[int] = []
+    try:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/children") as file:
+                children += map(int, file.read().split())
+    except OSError:
+        return None
+    return children

@@ -2,12 +2,14 @@
 
 import contextlib
 import select
+import signal
 import socket
 import time
 from dataclasses import dataclass
 
 from mrfast.executors.channel import Channel
 from mrfast.executors.forkserver import (
+    CHECK_INTERVAL,
     Exited,
     Fork,
     Forked,
@@ -66,7 +68,7 @@ class ProcessPool:
         self._order(Guard(folder, is_needed))
 
     def pack(self, stages: list[Stage], definitions: Definitions) -> Shipment:
-        self._shipment = pack(stages, definitions)
+        self._shipment = pack(stages, definitions, draws_seeds=True)
         return self._shipment
 
     def load(self, spec: JobSpec, stages: list[Stage], size: int) -> None:
@@ -113,7 +115,7 @@ class ProcessPool:
             self._control.send(StopWorkers())
         deadline = time.monotonic() + STOP_TIMEOUT
         while self._stopping and time.monotonic() < deadline:
-            self._poll(STOP_TIMEOUT)
+            self._poll(CHECK_INTERVAL)
         for process in self._processes.values():
             process.channel.socket.close()
         self._processes.clear()
@@ -142,6 +144,8 @@ class ProcessPool:
             if not channel.ended:
                 poll.register(channel, select.POLLIN | (select.POLLOUT if channel.unsent else 0))
         ready = dict(poll.poll(1000 * timeout))
+        if not ready:  # nobody else watches the server, which may have been stopped
+            self._server.process.send_signal(signal.SIGCONT)
         for process in self._processes.values():
             if process.channel.fileno() in ready:
                 self._hear_worker(process)
@@ -181,6 +185,7 @@ class ProcessPool:
         process.channel.socket.close()
         if process.attempt:
             self._fruitless_starts += not (process.began or process.is_doomed)
+            record = 0 if process.is_doomed else record  # which did not crash it
             self._events.append(Failed(process.attempt, JobError(cause), process.began, record))
         self._check_starts()
 

@@ -4,13 +4,16 @@ import os
 import pickle
 import sys
 from collections.abc import Sequence
+from types import BuiltinMethodType, MethodType, ModuleType
 from typing import Any
 
 from mrfast._native.checksum import Checksum
+from mrfast.executors.modules import Global
 from mrfast.model.tasks import AttemptId
 
 # Functions such as random.random are methods of these.
-GLOBAL_GENERATORS = {"random": "_inst", "numpy.random.mtrand": "_rand"}
+PYTHONS_GENERATOR = Global("random", "_inst")
+NUMPYS_GENERATOR = Global("numpy.random.mtrand", "_rand")
 
 
 def is_generator(item: object) -> bool:
@@ -20,14 +23,16 @@ def is_generator(item: object) -> bool:
     )
 
 
-def global_seeds(wanted: Sequence[str]) -> dict[str, int]:
-    """By module. They follow from the caller's state, so that seeding a script still counts."""
-    return {
-        name: seed_of(getattr(sys.modules[name], GLOBAL_GENERATORS[name]))
-        if name in sys.modules
-        else int.from_bytes(os.urandom(8))
-        for name in wanted
-    }
+def leads_to_generator(item: Any) -> bool:
+    """Whether it is one, a method of one, or a module of such methods."""
+    if type(item) is ModuleType:
+        return item.__name__ in ("random", "numpy.random")
+    return is_generator(item.__self__ if type(item) in (MethodType, BuiltinMethodType) else item)
+
+
+def seed_at(place: Global) -> int:
+    """It follows from the caller's state, so that seeding a script still counts."""
+    return seed_of(place.get()) if place.module in sys.modules else int.from_bytes(os.urandom(8))
 
 
 def seed_of(generator: object) -> int:

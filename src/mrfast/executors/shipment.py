@@ -6,17 +6,12 @@ import marshal
 import os
 import pickle
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mrfast._native import keys
 from mrfast.executors.launch import WORKER_DEFAULTS
-from mrfast.executors.modules import (
-    Global,
-    load_module,
-    restore,
-)
-from mrfast.executors.seeding import GLOBAL_GENERATORS
+from mrfast.executors.modules import Global, load_module, restore
 from mrfast.model.errors import BadPair
 from mrfast.model.pickling import Definitions, define
 from mrfast.model.stage import Stage
@@ -30,35 +25,25 @@ class Unpacked(NamedTuple):
 
 class Shipment(NamedTuple):
     pickled: bytes
-    codes: list[bytes]  # marshalled; apart, so that moving a function does not change the rest
-    seeds: dict[str, int]  # of the global random generators
-    class_ids: list[str]  # which cloudpickle makes up anew in each process
-    helper_files: list[str]
-    sources: dict[str, Any]  # linecache entries of notebook cells, for tracebacks
-    module_files: dict[str, str]  # of modules that the search path may not lead to
-    helper_state: dict[Global, bytes | Global]
     search_path: list[str]
     argv: list[str]
     environment: dict[str, str]
     folder: str
+    # These three are apart from the pickle, since they may differ between runs of the same code.
+    codes: Sequence[bytes] = ()  # marshalled
+    tokens: Sequence[str] = ()  # of the definitions
+    seeds: Mapping[Global, int] = {}  # of the random generators in modules that workers import
+    class_tokens: Sequence[str] = ()  # by which stored values name their types
+    class_ids: Sequence[str] = ()  # which cloudpickle makes up anew in each process
+    helper_files: Sequence[str] = ()
+    sources: Mapping[str, Any] = {}  # linecache entries of notebook cells, for tracebacks
+    module_files: Mapping[str, str] = {}  # of modules that the search path may not lead to
+    helper_state: Mapping[Global, bytes | Global] = {}
 
     @classmethod
     def of(cls, pickled: bytes) -> "Shipment":
         search_path = [os.path.abspath(folder) for folder in sys.path]
-        return cls(
-            pickled,
-            [],
-            {},
-            [],
-            [],
-            {},
-            {},
-            {},
-            search_path,
-            list(sys.argv),
-            dict(os.environ),
-            os.getcwd(),
-        )
+        return cls(pickled, search_path, list(sys.argv), dict(os.environ), os.getcwd())
 
     def move_in(self) -> None:
         sys.path[:] = self.search_path
@@ -73,13 +58,13 @@ class Shipment(NamedTuple):
         for name, path in self.module_files.items():
             load_module(name, path)
         restore(self.helper_state)
-        stages, definitions, generators = Unpickler(self.pickled, self.codes).load()
+        stages, defined, generators = Unpickler(self.pickled, self.codes).load()
+        definitions = dict(zip(self.tokens, defined, strict=False))
         define(definitions)
         for definition in definitions.values():
             if definition.__module__ == "__main__":  # so that the job's own pickles find it
                 setattr(sys.modules["__main__"], definition.__qualname__, definition)
-        for module, seed in self.seeds.items():
-            generators.append((Global(module, GLOBAL_GENERATORS[module]).get(), seed))
+        generators += [(place.get(), seed) for place, seed in self.seeds.items()]
         return Unpacked(stages, definitions, generators)
 
 
@@ -102,7 +87,7 @@ class Code(NamedTuple):
 
 
 class Unpickler(pickle.Unpickler):
-    def __init__(self, pickled: bytes, codes: list[bytes], kept: Sequence[object] = ()) -> None:
+    def __init__(self, pickled: bytes, codes: Sequence[bytes], kept: Sequence[object] = ()) -> None:
         super().__init__(io.BytesIO(pickled))
         self._codes = codes
         self._kept = kept
@@ -118,10 +103,13 @@ class Unpickler(pickle.Unpickler):
         return reference.get() if isinstance(reference, Global) else self._kept[reference]
 
 
-def pack(stages: list[Stage], definitions: Definitions) -> Shipment:
-    """What is shipped joins `definitions`."""
+def pack(stages: list[Stage], definitions: Definitions, draws_seeds: bool = False) -> Shipment:
+    """What is shipped joins `definitions`.
+
+    Drawing moves on the random generators that the job uses, so that the next job gets new streams.
+    """
     if definitions or any(stage.runs_users_code for stage in stages):
         from mrfast.executors.shipping import ship  # cloudpickle is slow to import
 
-        return ship(stages, definitions)
-    return Shipment.of(pickle.dumps((stages, {}, [])))
+        return ship(stages, definitions, draws_seeds)
+    return Shipment.of(pickle.dumps((stages, [], [])))

@@ -7,19 +7,20 @@ import marshal
 import os
 import sys
 from collections.abc import Callable
-from itertools import starmap
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-from mrfast.executors.modules import (
-    Global,
-    Helpers,
-    defining_modules,
-    home_of,
+from mrfast.executors.modules import Global, Helpers, defining_modules, home_of
+from mrfast.executors.seeding import (
+    NUMPYS_GENERATOR,
+    PYTHONS_GENERATOR,
+    is_generator,
+    leads_to_generator,
+    seed_at,
+    seed_of,
 )
-from mrfast.executors.seeding import GLOBAL_GENERATORS, global_seeds, is_generator, seed_of
 from mrfast.executors.shipment import Code, Shipment, SortedSet, Unpickler
 from mrfast.model.errors import Unshippable
 from mrfast.model.pickling import Definitions, is_installed, token_for
@@ -28,7 +29,7 @@ from mrfast.model.stage import Stage
 _CachedFunction = type(functools.cache(len))
 
 
-def ship(stages: list[Stage], definitions: Definitions) -> Shipment:
+def ship(stages: list[Stage], definitions: Definitions, draws_seeds: bool) -> Shipment:
     homes = filter(None, map(home_of, definitions.values()))
     defining = defining_modules(stages) | set(filter(needs_path, homes))
     by_value = defining
@@ -49,14 +50,23 @@ def ship(stages: list[Stage], definitions: Definitions) -> Shipment:
             ) from error
     definitions.update(pickler.definitions)
     imported = filter(needs_path, defining - by_value)
+    helper_state = pickler.helpers.snapshot(pickler.imports())
+    places = pickler.global_generators() + [at for at in helper_state if is_generator(at.get())]
+    seeds = {place: seed_at(place) for place in places}
+    if draws_seeds and pickler.may_be_random():
+        loaded = [place.get() for place in places if place.module in sys.modules]
+        for generator in [*loaded, *(generator for generator, _ in pickler.generators.values())]:
+            generator.random()
     return Shipment.of(pickler.file.getvalue())._replace(
         codes=pickler.codes,
-        seeds=global_seeds(pickler.wanted_generators()),
+        tokens=list(pickler.definitions),
+        seeds=seeds,
+        class_tokens=[token for token, it in pickler.definitions.items() if isinstance(it, type)],
         class_ids=pickler.class_ids,
         helper_files=pickler.helper_files(),
         sources=pickler.sources,
         module_files={name: sys.modules[name].__file__ or "" for name in imported},
-        helper_state=pickler.helpers.snapshot(pickler.imports()),
+        helper_state=helper_state,
     )
 
 
@@ -94,9 +104,7 @@ def _dump(
         pickler = _Pickler(Helpers(defining, by_value), by_value, local)
         # The definitions come second, since pickling the stages adds to them.
         pickler.definitions.update(definitions)
-        pickler.dump(
-            (stages, _Later(pickler.definitions), _Later(pickler.generators.values(), list))
-        )
+        pickler.dump((stages, _Later(pickler.definitions), _Later(pickler.generators)))
         return pickler
     finally:
         for module in modules:
@@ -104,12 +112,13 @@ def _dump(
 
 
 class _Later:
-    def __init__(self, growing: Any, kind: type = dict) -> None:
+    """Pickles as a list of the values that a dict has by then."""
+
+    def __init__(self, growing: dict[Any, Any]) -> None:
         self._growing = growing
-        self._kind = kind
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
-        return self._kind, (self._kind(self._growing),)
+        return list, (list(self._growing.values()),)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -121,8 +130,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.kept: list[object] = []
         self.codes: list[bytes] = []
         self.class_ids: list[str] = []
-        self.generators: dict[int, tuple[object, int]] = {}
+        self.generators: dict[int, tuple[Any, int]] = {}
         self._names: set[str] = set()  # that the code uses
+        self._meets_random = False
         self._by_value = by_value
         self._local = local
         self._homes: set[str] = set()
@@ -139,16 +149,23 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         paths += [os.path.join(sys.path[0], f"{name}.py") for name in late if sys.path]
         return sorted(filter(os.path.isfile, {*paths}))
 
-    def wanted_generators(self) -> list[str]:
+    def global_generators(self) -> list[Global]:
         """numpy's is slow to import, so only if the job may use it."""
         mentions = "random" in self._names and ("numpy" in sys.modules or "numpy" in self._names)
-        return ["random"] + ["numpy.random.mtrand"] * (mentions or "numpy.random" in sys.modules)
+        mentions |= "numpy.random" in sys.modules
+        return [PYTHONS_GENERATOR] + [NUMPYS_GENERATOR] * mentions
+
+    def may_be_random(self) -> bool:
+        helpers = [sys.modules[name] for name in self.imports()]
+        used = [value for module in helpers for value in list(vars(module).values())]
+        return self._meets_random or "random" in self._names or any(map(leads_to_generator, used))
 
     def persistent_id(self, item: Any) -> Any:
         if isinstance(item, CodeType):
             return self._add_code(item)
+        self._meets_random |= leads_to_generator(item)
         if is_generator(item):
-            for place in starmap(Global, GLOBAL_GENERATORS.items()):
+            for place in (PYTHONS_GENERATOR, NUMPYS_GENERATOR):
                 if place.module in sys.modules and item is place.get():
                     return place
             self.generators.setdefault(id(item), (item, seed_of(item)))
