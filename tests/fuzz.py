@@ -167,11 +167,11 @@ def read_damaged(rng, run, read):
     path = Path(run.path)
     whole, expected = path.read_bytes(), read(run)
     for _ in range(DAMAGES_PER_SAMPLE):
-        path.write_bytes(damaged(rng, whole))
+        replace(path, damaged(rng, whole))
         with contextlib.suppress(CorruptRun):
             assert read(run) == expected, "damage went unnoticed"
         data, checksum = forged(rng, whole)
-        path.write_bytes(data)
+        replace(path, data)
         try:
             read(run._replace(checksum=checksum))
         except UserFault as fault:
@@ -179,6 +179,11 @@ def read_damaged(rng, run, read):
         except REFUSALS:
             pass
     path.unlink()
+
+
+def replace(path, data):
+    path.unlink()  # ext4 would flush a file that is overwritten
+    path.write_bytes(data)
 
 
 def forged(rng, run):

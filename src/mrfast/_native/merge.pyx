@@ -2,10 +2,14 @@
 
 cimport cython
 
-from .bits cimport compare, sortable_word, span_of
+from .bits cimport compare, malformed, sortable_word, span_of
 from .runfile cimport Run, RunWriter, read_segment
 
 cdef uint64_t HIGHEST = ~<uint64_t>0
+
+
+cdef enum:
+    COUNT_BITS = 48  # so that a key's counts add up to a length
 
 
 cdef inline bint precedes(const Cursor* a, const Cursor* b) noexcept nogil:
@@ -84,6 +88,8 @@ cdef class Merge:
         cdef Span key
         if cursor.block.at != cursor.block.end or self.load_next_block(number):
             read_segment(&cursor.block, &cursor.segment)
+            if cursor.segment.count >> COUNT_BITS:
+                malformed()
             key = cursor.segment.key
             cursor.high = sortable_word(key.data, key.size)
             cursor.low = sortable_word(key.data + 8, <Py_ssize_t>key.size - 8)
