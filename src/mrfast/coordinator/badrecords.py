@@ -23,8 +23,11 @@ class BadRecordLedger:
         task, record = failure.attempt.task, failure.record
         if isinstance(failure.error, BadRecords):
             self._known[task] = self._known[task] | failure.error.errors
-        elif not record or len(self._known[task]) >= self._limit:
+        elif not record:
             return failure
+        elif len(self._known[task]) >= self._limit:
+            excess = f"on one bad record more than skip_bad_records={self._limit}"
+            return failure._replace(error=JobError(f"{failure.error}, {excess}"))
         elif record in self._suspects[task]:
             self._known[task] = self._known[task] | {record: str(failure.error)}
         elif len(self._suspects[task]) < self._patience:
