@@ -14,6 +14,7 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from glob import glob
 from pathlib import Path
 
 import chaos_job
@@ -63,10 +64,11 @@ def kill_coordinator(rng, job):
 
 def damage_file(rng, job):
     """Of an attempt that may or may not have been accepted."""
-    files = sorted([*job.scratch.glob("*/*/*.run"), *job.scratch.glob("*/*.part")])
+    # Path.glob fails when a folder vanishes under it.
+    files = sorted(glob(f"{job.scratch}/*/*/*.run") + glob(f"{job.scratch}/*/*.part"))
     if not files:
         return False
-    path, how = rng.choice(files), rng.choice(["flip", "flip", "cut", "remove"])
+    path, how = Path(rng.choice(files)), rng.choice(["flip", "flip", "cut", "remove"])
     with contextlib.suppress(FileNotFoundError):
         data = bytearray(path.read_bytes())
         if data and how == "flip":
@@ -163,7 +165,7 @@ def run_seed(seed, scratch):
     os.mkdir("results")
 
     with contextlib.ExitStack() as exits:
-        job, deadline = Job(command, Path(scratch), exits), time.monotonic() + LONGEST_RUN
+        job, deadline = Job(command, scratch, exits), time.monotonic() + LONGEST_RUN
         for (phase, count), mischief in zip(moments, plan, strict=True):
             while notes().count(phase) < count and job.process.poll() is None:
                 assert time.monotonic() < deadline, f"the job hangs after {struck}"
