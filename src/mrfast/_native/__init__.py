@@ -1,6 +1,6 @@
 """The kernels: everything that runs once per record, key or byte.
 
-A pair goes from a driver (`drivers`, `words`) into a `sink`. The sink before a shuffle is the
+A pair goes from a driver (`drivers`, or the `vm`) into a `sink`. The sink before a shuffle is the
 `collector`, which encodes (`keys`, `values`), groups, sorts (`sort`) and writes a `runfile`.
 `merge` and `groups` read runs back for a reducer. `pairfile` and `textout` are the final sinks.
 

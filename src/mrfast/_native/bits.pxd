@@ -1,6 +1,6 @@
 # Unaligned loads, varints, hashes and byte comparison. Inline only: there is no module to import.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 
@@ -10,6 +10,9 @@ cdef extern from "intrinsics.h" nogil:
     uint64_t swap64 "__builtin_bswap64"(uint64_t word)
     int leading_zeros "__builtin_clzll"(uint64_t word)
     int trailing_zeros "__builtin_ctzll"(uint64_t word)
+    bint add_overflows "__builtin_add_overflow"(int64_t a, int64_t b, int64_t* result)
+    bint subtract_overflows "__builtin_sub_overflow"(int64_t a, int64_t b, int64_t* result)
+    bint multiply_overflows "__builtin_mul_overflow"(int64_t a, int64_t b, int64_t* result)
     void prefetch "__builtin_prefetch"(const void* address)
 
 cdef extern from "xxhash.h" nogil:
@@ -17,6 +20,7 @@ cdef extern from "xxhash.h" nogil:
 
 cdef enum:
     MAX_VARINT = 10
+    SMALLEST_PAGE = 4096
 
 # Bytes that someone else owns.
 cdef struct Span:
@@ -47,6 +51,11 @@ cdef inline bytes to_bytes(Span bytes_):
 
 cdef inline Reader reader_of(Span bytes_) noexcept nogil:
     return Reader(bytes_.data, bytes_.data + bytes_.size)
+
+
+cdef inline bint can_load(const uint8_t* data, size_t size) noexcept nogil:
+    """Whether so many bytes share a page with the first, so that reading them cannot fault."""
+    return <size_t>data % SMALLEST_PAGE <= SMALLEST_PAGE - size
 
 
 cdef inline uint64_t load64(const void* source) noexcept nogil:

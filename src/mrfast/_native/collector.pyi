@@ -3,7 +3,7 @@ from collections.abc import Callable
 from mrfast._native.partition import KeyLayout
 from mrfast._native.runfile import RunWriter
 from mrfast._native.sink import Sink
-from mrfast._native.table import Allowance
+from mrfast._native.table import Allowance, Fold
 from mrfast.model.tasks import RunInfo
 
 class Collector(Sink):
@@ -16,4 +16,5 @@ class Collector(Sink):
     ) -> None: ...
     @property
     def layout(self) -> KeyLayout: ...
+    def fold_with(self, fold: Fold) -> None: ...
     def finish(self) -> tuple[list[RunInfo], list[tuple[bytes, int]]]: ...

@@ -3,16 +3,13 @@
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
 
-from .bits cimport load64, low_bytes, multiply_fold, to_bytes, xxh3
+from .bits cimport can_load, load64, low_bytes, multiply_fold, to_bytes, xxh3
 from .entry cimport INLINE_VALUE, key_bytes, long_key, tagged_key
 from .keys cimport STR
 from .runfile cimport INDEXED_KEY_SIZE, RunWriter
 from .strings cimport ascii_span, is_ascii
+from .table cimport Fold
 from .values cimport ORIGINAL, SMALL_INT, add_float, add_sized, encode_value
-
-
-cdef enum:
-    PAGE_SIZE = 4096
 
 cdef object ONE = 1  # the commonest value
 
@@ -28,6 +25,9 @@ cdef class Collector(Sink):
         self.sample_size = sample_size
         self.sample = []
         self.sample_gap = 1
+
+    def fold_with(self, Fold fold):
+        self.table.fold = fold
 
     def finish(self):
         """The runs, in input order, and a sample of (key, size of the pair)."""
@@ -45,7 +45,7 @@ cdef class Collector(Sink):
         if type(key) is str and self.layout.plain and is_ascii(key):
             text = ascii_span(key)
             # The byte before the text is the object's header; those after it must share its page.
-            if text.size < INLINE_KEY and <size_t>text.data % PAGE_SIZE <= PAGE_SIZE - 16:
+            if text.size < INLINE_KEY and can_load(text.data, 16):
                 self.next_pair().key = tagged_key(STR, text)
                 return self.stage(None, False, value)
         if self.layout.sorts_values:

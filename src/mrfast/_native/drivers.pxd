@@ -1,5 +1,14 @@
+from .bits cimport Reader
 from .groups cimport Groups
 from .sink cimport Sink, TaskContext
+
+
+# A faster way to do what a function does. It leaves any record that it cannot do, with no trace.
+cdef class Shortcut:
+    # Moves past the lines that it takes.
+    cdef int take_lines(self, key, Reader* text) except -1
+    cdef int take_pair(self, key, value) except -1
+    cdef int take_group(self, Groups groups) except -1
 
 
 # Calls one of the user's functions and sends what it gives to `out`. `pairs` counts its calls.
@@ -10,6 +19,7 @@ cdef class Driver(Sink):
     cdef bint returns_value
     cdef readonly Sink out
     cdef readonly TaskContext task
+    cdef public Shortcut shortcut
 
     cdef int invoke(self, key, value) except -1
     cdef int forward(self, result) except -1
@@ -20,6 +30,7 @@ cdef class Mapper(Driver):
     cdef public Py_ssize_t block_offset  # in its file, of the block that is being fed
     cdef public object skipper  # of bad records, if it reads the job's input
 
+    cdef int interpret(self, key, value) except -1
     cdef int put_or_skip(self, key, value) except -1
     cpdef bint reject(self, error) except -1
     cpdef feed_lines(self, path, bytes block)

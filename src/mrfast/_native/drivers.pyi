@@ -3,7 +3,10 @@ from mrfast._native.sink import Sink, TaskContext
 from mrfast.model.shapes import Call
 from mrfast.worker.skipping import Skipper
 
+class Shortcut: ...
+
 class Driver(Sink):
+    shortcut: Shortcut | None
     def __init__(self, call: Call, out: Sink, task: TaskContext) -> None: ...
     @property
     def call(self) -> Call: ...

@@ -3,7 +3,7 @@
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t
 
-from .bits cimport Reader, Span, reader_of, span_of
+from .bits cimport Span, reader_of, span_of
 from .lines cimport next_line
 from .pulse cimport beat, pulse
 from .sequence cimport Values
@@ -26,6 +26,17 @@ cdef enum:
 
 cdef object builtin_sum = builtins.sum
 cdef object builtin_len = builtins.len
+
+
+cdef class Shortcut:
+    cdef int take_lines(self, key, Reader* text) except -1:
+        return 0
+
+    cdef int take_pair(self, key, value) except -1:
+        return False
+
+    cdef int take_group(self, Groups groups) except -1:
+        return False
 
 
 cdef class Driver(Sink):
@@ -115,6 +126,11 @@ cdef class Mapper(Driver):
         return self.out if self.function is None else Handoff(self)
 
     cdef int put(self, key, value) except -1:
+        if self.shortcut is not None and self.shortcut.take_pair(key, value):
+            return 0
+        return self.interpret(key, value)
+
+    cdef int interpret(self, key, value) except -1:
         if self.skipper is None:
             return Driver.put(self, key, value)
         return self.put_or_skip(key, value)
@@ -150,6 +166,10 @@ cdef class Mapper(Driver):
         cdef Reader text = reader_of(span_of(block))
         cdef Span line
         while text.at < text.end:
+            if self.shortcut is not None:
+                self.shortcut.take_lines(path, &text)
+                if text.at == text.end:
+                    break
             line = next_line(&text)
             try:
                 value = PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL)
@@ -157,7 +177,7 @@ cdef class Mapper(Driver):
                 if not self.reject(error):
                     raise
             else:
-                self.put(path, value)
+                self.interpret(path, value)
 
     cpdef feed_records(self, path, bytes block, size_t size, size_t key_start, size_t key_stop):
         cdef size_t start
@@ -183,6 +203,8 @@ cdef class Reducer(Driver):
             self.function is builtin_len
             or self.function is builtin_sum and sum_ints(groups.encoded, &total)
         ):
+            if self.shortcut is not None and self.shortcut.take_group(groups):
+                return 0
             return self.put(groups.key, groups.values())
         self.pairs += 1
         try:

@@ -1,6 +1,6 @@
 # The key codec: equal keys get equal bytes, and the bytes sort with memcmp as the keys do.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from .bits cimport Reader, Span
 from .buffer cimport Buffer
@@ -36,4 +36,6 @@ cdef enum KeyStyle:
 cdef int encode_key(Buffer out, key, KeyStyle style) except -1
 cdef object decode_key(Reader* reader, KeyStyle style)
 cdef int add_delimited(Buffer out, Span text) except -1
+cdef int add_string(Buffer out, uint8_t tag, Span text, KeyStyle style) except -1
+cdef int add_float(Buffer out, double real) except -1
 cdef int add_int64(Buffer out, int64_t number) except -1

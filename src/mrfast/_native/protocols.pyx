@@ -138,7 +138,10 @@ cdef class ProtocolMapper(Mapper):
     cpdef feed_lines(self, path, bytes block):
         cdef Reader text = reader_of(span_of(block))
         while text.at < text.end:
-            self.feed_line(next_raw_line(&text))
+            if self.shortcut is not None and self.read is None:
+                self.shortcut.take_lines(None, &text)
+            if text.at < text.end:
+                self.feed_line(next_raw_line(&text))
 
     cdef int feed_line(self, Span line) except -1:
         while line.size and line.data[line.size - 1] == c"\r":
@@ -148,7 +151,7 @@ cdef class ProtocolMapper(Mapper):
                 value = PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL)
             except UnicodeDecodeError:
                 value = PyUnicode_DecodeLatin1(<const char*>line.data, line.size, NULL)
-            return self.put(None, value)
+            return self.interpret(None, value)
         try:
             key, value = self.read(to_bytes(line))
         except Exception as error:
@@ -179,7 +182,11 @@ cdef class JsonReducer(Reducer):
 
     cdef int reduce(self, Groups groups) except -1:
         """mrjob groups neighbours whose decoded keys are equal, as 1 and 1.0 are."""
-        key, values = groups.key, iter(groups.values())
+        key = groups.key
+        if self.shortcut is not None and (type(key) is str or not next_key_equals(groups, key)):
+            if self.shortcut.take_group(groups):
+                return 0
+        values = iter(groups.values())
         while type(key) is not str and next_key_equals(groups, key):
             groups.advance()
             values = chain(values, groups.values())

@@ -1,8 +1,9 @@
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
-from .bits cimport Reader, Span
+from .bits cimport Reader, Span, read_varint
 from .buffer cimport Buffer
+from .values cimport ORIGINAL, REPEAT, skip_value
 
 
 # A place among a group's encoded values.
@@ -27,3 +28,20 @@ cdef class Values:
 
 
 cdef Values new_values(owner, Span encoded, Py_ssize_t count, size_t cache_limit)
+
+
+cdef inline int find_value(Position* position) except -1:
+    """Move past markers to the next value. False at the end."""
+    cdef uint8_t tag
+    while not position.repeats:
+        if position.rest.at == position.rest.end:
+            return False
+        tag = position.rest.at[0]
+        if tag == REPEAT:
+            position.rest.at += 1
+            read_varint(&position.rest, &position.repeats)
+        elif tag == ORIGINAL:
+            skip_value(&position.rest)
+        else:
+            position.repeats = 1
+    return True

@@ -1,11 +1,10 @@
 """The read-only sequence that a reducer gets: it decodes values as they are asked for."""
 
 cimport cython
-from libc.stdint cimport uint8_t
 
-from .bits cimport read_varint, reader_of
+from .bits cimport reader_of
 from .pulse cimport beat
-from .values cimport ORIGINAL, REPEAT, decode_value, is_immutable, skip_value
+from .values cimport decode_value, is_immutable, skip_value
 
 from collections.abc import Sequence
 from operator import index
@@ -14,23 +13,6 @@ from operator import index
 cdef enum:
     # Indexing notes where every so many values start; further apart if memory is short.
     CLOSEST_LANDMARKS = 4
-
-
-cdef inline int find_value(Position* position) except -1:
-    """Move past markers to the next value. False at the end."""
-    cdef uint8_t tag
-    while not position.repeats:
-        if position.rest.at == position.rest.end:
-            return False
-        tag = position.rest.at[0]
-        if tag == REPEAT:
-            position.rest.at += 1
-            read_varint(&position.rest, &position.repeats)
-        elif tag == ORIGINAL:
-            skip_value(&position.rest)
-        else:
-            position.repeats = 1
-    return True
 
 
 cdef inline object read_value(Position* position):

@@ -91,6 +91,8 @@ def emit(key, value):
     """Emit a pair from a mapper, combiner, reducer or hook: the same as yielding it."""
     cdef TaskContext task = current_task("emit")
     beat()
+    if task.sink is None:
+        return
     try:
         task.sink.put(key, value)
     except BaseException as error:

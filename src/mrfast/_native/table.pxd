@@ -20,6 +20,11 @@ cdef struct Staged:
     uint32_t original_size  # how many of them are the ORIGINAL item, which only a new key keeps
 
 
+# What the reducer is known to do with a key's values, all of them ints, and nothing else.
+cpdef enum Fold:
+    NO_FOLD, SUM, MIN, MAX
+
+
 # The memory for one table at a time. It keeps the last table's slab, whose pages are already there.
 @cython.final
 cdef class Allowance:
@@ -44,6 +49,7 @@ cdef class Table:
     cdef size_t heap  # the offset of the newest record
     cdef size_t logged  # bytes of values that wait in the heap to be gathered
     cdef size_t pairs
+    cdef Fold fold
 
     # Open addressing. A slot holds hash bits above an entry number plus one.
     cdef Slab index
@@ -61,6 +67,7 @@ cdef class Table:
     cdef int build_index(self, int bits) except -1
     cdef void add_entry(self, const Staged* pair, const uint8_t* base) noexcept
     cdef void add_value(self, uint32_t number, const Staged* pair, const uint8_t* base) noexcept
+    cdef bint fold_value(self, Entry* entry, const Staged* pair) noexcept
     cdef void start_log(self, uint32_t number) noexcept
     cdef size_t push(self, uint32_t owner, Span contents) noexcept
     cdef int gather_logged(self, size_t offset) except -1

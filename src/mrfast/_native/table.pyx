@@ -6,16 +6,18 @@ order, and gathered by key only when the table is written.
 """
 
 cimport cython
+from libc.stdint cimport int64_t
 from libc.string cimport memcmp, memcpy
 
 from .bits cimport (
-    MAX_VARINT, Reader, copy_bytes, load32, multiply_fold, prefetch, read_varint,
-    span, store32, store64, take, varint_size, write_varint,
+    MAX_VARINT, Reader, add_overflows, copy_bytes, load32, load64, low_bytes, multiply_fold,
+    multiply_overflows, prefetch, read_varint, span, store32, store64, take, varint_size,
+    write_varint,
 )
 from .buffer cimport SMALL_SLAB
 from .entry cimport INLINE_VALUE, is_long, key_bytes, long_key
 from .sort cimport sort_entries
-from .values cimport REPEAT
+from .values cimport INT, REPEAT, SMALL_INT, from_zigzag, write_int
 
 
 cdef enum:
@@ -58,6 +60,18 @@ cdef inline Span value_bytes(const Staged* pair, const uint8_t* base) noexcept n
     if pair.size <= INLINE_VALUE and not pair.original_size:
         return span(&pair.value, pair.size)
     return span(base + pair.value, pair.size)
+
+
+cdef inline bint inline_int(uint64_t value, uint32_t size, int64_t* number) noexcept nogil:
+    cdef uint64_t zigzag = 0
+    cdef uint32_t i
+    if size > INLINE_VALUE or <uint8_t>value != INT:
+        number[0] = value - SMALL_INT
+        return size == 1 and value >= SMALL_INT
+    for i in range(1, size):
+        zigzag |= (value >> 8 * i & 0x7F) << 7 * (i - 1)
+    number[0] = from_zigzag(zigzag)
+    return True
 
 
 cdef inline Span repeated(const Entry* entry, uint8_t* space) noexcept nogil:
@@ -201,7 +215,7 @@ cdef class Table:
                         and pair.size <= INLINE_VALUE and not pair.original_size
                     ):
                         entry.count += 1
-                    else:
+                    elif not (self.fold and self.fold_value(entry, pair)):
                         self.add_value(entry - entries, pair, base)
                     break
                 at = (at + 1) & mask
@@ -232,6 +246,23 @@ cdef class Table:
         entry.size += value.size
         entry.count += 1
         self.logged += value.size
+
+    cdef bint fold_value(self, Entry* entry, const Staged* pair) noexcept:
+        """False unless both values, and the result, are ints that an entry can hold."""
+        cdef int64_t held, new
+        cdef uint8_t[1 + MAX_VARINT] space
+        if pair.original_size or not (
+            inline_int(entry.value, entry.size, &held) and inline_int(pair.value, pair.size, &new)
+        ):
+            return False
+        if self.fold != SUM:
+            held = min(held, new) if self.fold == MIN else max(held, new)
+        elif multiply_overflows(held, entry.count, &held) or add_overflows(held, new, &held):
+            return False
+        cdef size_t size = write_int(space, held) - space
+        if size <= INLINE_VALUE:
+            entry.value, entry.size, entry.count = low_bytes(load64(space), size), size, 1
+        return size <= INLINE_VALUE
 
     cdef void start_log(self, uint32_t number) noexcept:
         cdef Entry* entry = &self.entries[number]

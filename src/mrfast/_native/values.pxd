@@ -1,8 +1,8 @@
 # The value codec: compact and typed, with no order. docs/run-format.md lists the tags.
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
-from .bits cimport Reader, Span, load64, store64
+from .bits cimport MAX_VARINT, Reader, Span, load64, store64, write_varint
 from .buffer cimport Buffer
 
 
@@ -33,6 +33,31 @@ cdef int skip_value(Reader* reader) except -1
 cdef Span take_values(Reader* reader, size_t size) except *
 cdef int sum_ints(Span values, int64_t* total) except -1
 cdef int check_record_size(size_t size) except -1
+
+
+cdef inline int64_t from_zigzag(uint64_t number) noexcept nogil:
+    return <int64_t>(number >> 1) ^ -<int64_t>(number & 1)
+
+
+cdef inline uint8_t* write_int(uint8_t* at, int64_t number) noexcept nogil:
+    if 0 <= number < 128:
+        at[0] = SMALL_INT + number
+        return at + 1
+    at[0] = INT
+    return write_varint(at + 1, (<uint64_t>number << 1) ^ <uint64_t>(number >> 63))
+
+
+cdef inline int add_int(Buffer out, int64_t number) except -1:
+    cdef uint8_t* end = write_int(out.reserve(1 + MAX_VARINT), number)
+    out.size = end - out.data
+    return 0
+
+
+cdef inline int add_str(Buffer out, Span utf8) except -1:
+    if utf8.size >= 64:
+        return add_sized(out, STR, utf8)
+    out.add_byte(SHORT_STR + utf8.size)
+    return out.add(utf8.data, utf8.size)
 
 
 cdef inline int add_float(Buffer out, double real) except -1:

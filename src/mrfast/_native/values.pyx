@@ -4,20 +4,17 @@ from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
-from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from .bits cimport malformed, read_varint, reader_of, span, span_of, take, to_bytes
+from .bits cimport (
+    add_overflows, malformed, multiply_overflows, read_varint, reader_of, span, span_of, take,
+    to_bytes,
+)
 from .strings cimport borrow_utf8, from_utf8
 
 from mrfast.model.errors import BadPair
 from mrfast.model.limits import MAX_RECORD_SIZE
 from mrfast.model.pickling import dump_value, load_value
-
-
-cdef extern from *:
-    bint add_overflows "__builtin_add_overflow"(int64_t a, int64_t b, int64_t* result)
-    bint multiply_overflows "__builtin_mul_overflow"(int64_t a, int64_t b, int64_t* result)
 
 
 cdef enum:
@@ -48,17 +45,11 @@ cdef int encode_nested(Buffer out, value, int depth, size_t start) except -1:
     cdef int overflow = 0
     if type(value) is int:
         number = PyLong_AsLongLongAndOverflow(value, &overflow)
-        if 0 <= number < 128:
-            return out.add_byte(SMALL_INT + number)
         if not overflow:
-            out.add_byte(INT)
-            return out.add_varint((<uint64_t>number << 1) ^ <uint64_t>(number >> 63))
+            return add_int(out, number)
     elif type(value) is str:
         _owner = borrow_utf8(value, &text)
-        if text.size >= 64:
-            return add_sized(out, STR, text)
-        out.add_byte(SHORT_STR + text.size)
-        return out.add(text.data, text.size)
+        return add_str(out, text)
     elif type(value) is float:
         return add_float(out, PyFloat_AS_DOUBLE(value))
     elif value is None:
@@ -96,10 +87,6 @@ cdef int add_sized(Buffer out, uint8_t tag, Span contents) except -1:
     out.add_byte(tag)
     out.add_varint(contents.size)
     return out.add(contents.data, contents.size)
-
-
-cdef inline int64_t from_zigzag(uint64_t number) noexcept nogil:
-    return <int64_t>(number >> 1) ^ -<int64_t>(number & 1)
 
 
 cdef object decode_value(Reader* reader):

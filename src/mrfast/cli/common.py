@@ -52,6 +52,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--task-timeout", metavar="S", type=float, help="with no progress (default: 600; 0: none)")
     add("--no-backups", dest="backups", action="store_false", default=None, help="of stragglers")
     add("--skip-bad-records", metavar="N", type=int, help="that raise or crash (default: 0)")
+    add("--no-compile", dest="compile", action="store_false", default=None, help="run only Python")
     add("--resume", action="store_true", help="keep what the last, interrupted run finished")
     add("--compress-runs", choices=RUN_COMPRESSIONS, help="to save scratch (default: no)")
     add(

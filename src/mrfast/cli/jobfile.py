@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import mrfast.executors.shipping  # noqa: F401  (before the job's folder can shadow its imports)
 from mrfast.api.job import Job
@@ -16,13 +17,13 @@ MODULE_NAME = "__mrfast_job__"
 ROLES = ("mapper", "reducer", "combiner")
 
 
-def load_steps(path: str, argv: list[str]) -> Sequence[Step]:
+def load_job_file(path: str, argv: list[str]) -> dict[str, Any]:
     if not os.path.isfile(path):
         raise UsageError(f"there is no job file {path}")
     sys.argv[:] = [path, *argv]
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
     try:
-        names = vars(load_module(MODULE_NAME, os.path.abspath(path)))
+        return vars(load_module(MODULE_NAME, os.path.abspath(path)))
     except UsageError:
         raise
     except SystemExit as stop:
@@ -31,6 +32,9 @@ def load_steps(path: str, argv: list[str]) -> Sequence[Step]:
         raise UsageError(f"{path} exited while it was loading, so no job ran") from None
     except Exception as error:
         raise JobError(f"{path} failed to load:\n{format_traceback(error)}") from None
+
+
+def steps_of(names: dict[str, Any], path: str) -> Sequence[Step]:
     job = names.get("job")
     if isinstance(job, Job):
         return job.steps

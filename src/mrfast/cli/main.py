@@ -17,6 +17,7 @@ COMMANDS = {
     "sort": "sort lines as LC_ALL=C sort -s does",
     "mrjob": "run an mrjob script; it stands where python stood",
     "streaming": "run a Hadoop Streaming job; it takes hadoop-streaming.jar's arguments",
+    "explain": "say which of a job's functions run natively, and what stops the others",
     "teragen": "write Sort Benchmark records, as gensort does",
     "terasort": "sort fixed-width records by key",
     "teravalidate": "check that fixed-width records are sorted, as valsort does",

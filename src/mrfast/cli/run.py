@@ -9,7 +9,7 @@ from mrfast.cli.common import (
     claim_stdout,
     run_steps,
 )
-from mrfast.cli.jobfile import load_steps
+from mrfast.cli.jobfile import load_job_file, steps_of
 
 
 def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
@@ -22,6 +22,5 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> None:
     ours = argv.index("--") if "--" in argv else len(argv)
     arguments = parser.parse_intermixed_args(argv[:ours])
     claim_stdout()
-    run_steps(
-        load_steps(arguments.job, argv[ours + 1 :]), arguments.inputs, arguments, arguments.job
-    )
+    steps = steps_of(load_job_file(arguments.job, argv[ours + 1 :]), arguments.job)
+    run_steps(steps, arguments.inputs, arguments, arguments.job)

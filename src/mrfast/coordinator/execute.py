@@ -113,6 +113,7 @@ def _job_spec(
         compress_runs=settings.compress_runs,
         compression=settings.compression,
         skip_bad_records=settings.skip_bad_records,
+        compile=settings.compile,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mrfast.model.report import Report, StageReport, warn
-from mrfast.model.tasks import TaskOutput
+from mrfast.model.tasks import Compilation, TaskOutput
 
 
 class Tally:
@@ -26,6 +26,12 @@ class Tally:
             self.report.skipped += output.skipped
             for name, amount in output.counters.items():
                 self.counters[name] = self.counters.get(name, 0) + amount
+        functions: dict[str, Compilation] = {}
+        for new in (found for output in outputs for found in output.compilations):
+            name, reason, records, fell_back = functions.get(new.function, (new.function, "", 0, 0))
+            totals = records + new.records, fell_back + new.fell_back
+            functions[name] = Compilation(name, reason or new.reason, *totals)
+        self.report.functions += functions.values()
         for flows in zip(*(output.flows for output in outputs), strict=True):
             read = sum(flow.read for flow in flows)
             if read and not any(flow.emitted for flow in flows):

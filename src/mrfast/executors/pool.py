@@ -75,6 +75,9 @@ class ProcessPool:
         shuffles = len(stages) > 1 or stages[0].sees_boundaries
         preload = ["numpy"] * (shuffles and size > NUMPY_WORTHY_SIZE)
         preload += ["cloudpickle"] * any(stage.runs_users_code for stage in stages)
+        functions = (call for stage in stages for call in stage.calls() if call.function)
+        if spec.compile and any(call.is_users or not call.driver for call in functions):
+            preload.append("mrfast.compiler.verdict")
         self._order(Load(spec, self._shipment, preload))
 
     def start(self, worker: int, attempt: Attempt) -> None:

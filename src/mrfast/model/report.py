@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from mrfast.model.tasks import Skipped
+from mrfast.model.tasks import Compilation, Skipped
 
 
 @dataclass
@@ -21,6 +21,7 @@ class StageReport:
 class Report:
     stages: list[StageReport] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    functions: list[Compilation] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     seconds: float = 0.0
 
@@ -30,6 +31,7 @@ class Report:
             f"{stage.records:,} records out, {stage.seconds:.2f} s"
             for stage in self.stages
         ]
+        lines += map(str, self.functions)
         lines += [f"skipped {place}: {error}" for place, error in self.skipped]
         return "\n".join([*lines, *self.warnings, f"total: {self.seconds:.2f} s"])
 

@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     backups: bool
     skip_bad_records: int
     resume: bool
+    compile: bool
 
 
 def read_settings(given: dict[str, Any]) -> Settings:
@@ -62,6 +63,7 @@ def read_settings(given: dict[str, Any]) -> Settings:
         backups=bool(given.get("backups", True)),
         skip_bad_records=_whole_number("skip_bad_records", given.get("skip_bad_records", 0), 0),
         resume=bool(given.get("resume")),
+        compile=bool(given.get("compile", True)),
     )
 
 

@@ -19,6 +19,16 @@ class Stage(NamedTuple):
         for side in (self.reduce or (), *self.maps):
             yield from (field for field in side if isinstance(field, Call))
 
+    def neighbours(self, side: MapSide | ReduceSide) -> list[Call]:
+        """The functions that may run while one side's own are between records."""
+        others = [other for other in (self.reduce, *self.maps) if other and other is not side]
+        calls = [field for other in others for field in other if isinstance(field, Call)]
+        if self.shuffle and self.shuffle.partitioner:
+            calls.append(self.shuffle.partitioner)
+        if self.shuffle and callable(self.shuffle.sort_values):
+            calls.append(Call(self.shuffle.sort_values, "sort_values", 1, returns_value=True))
+        return calls
+
     @property
     def runs_users_code(self) -> bool:
         sorts_by_function = bool(self.reduce and callable(self.reduce.sort_values))

@@ -122,6 +122,7 @@ class JobSpec(NamedTuple):
     compress_runs: str | None
     compression: str | None  # of the parts
     skip_bad_records: int
+    compile: bool = True
 
 
 class Flow(NamedTuple):
@@ -137,6 +138,24 @@ class Skipped(NamedTuple):
     error: str
 
 
+class Compilation(NamedTuple):
+    """How one of the user's functions ran."""
+
+    function: str  # as "mapper of step 2"
+    reason: str  # why it stayed in Python, or empty
+    records: int
+    fell_back: int  # how many of them Python ran
+
+    @property
+    def native(self) -> bool:
+        return not self.reason
+
+    def __str__(self) -> str:
+        if self.reason:
+            return f"{self.function}: Python: {self.reason}"
+        return f"{self.function}: native, {self.fell_back / max(self.records, 1):.2%} fell back"
+
+
 class TaskOutput(NamedTuple):
     records: int
     runs: tuple[RunInfo, ...] = ()
@@ -148,6 +167,7 @@ class TaskOutput(NamedTuple):
     flows: tuple[Flow, ...] = ()
     spent: tuple[tuple[str, int, int], ...] = ()  # (path, offset, size) that only this task reads
     skipped: tuple[Skipped, ...] = ()
+    compilations: tuple[Compilation, ...] = ()
     seconds: float = 0.0  # spent on its input, without starting and finishing
 
     @property

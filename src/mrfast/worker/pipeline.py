@@ -30,6 +30,7 @@ class Pipeline:
         self._workspace = workspace
         self._context = context
         self._report = report
+        self._compiler = context.surroundings.compiler
         self.flows: list[Flow] = []
         self.seconds = 0.0
         self.spent: list[tuple[str, int, int]] = []
@@ -42,19 +43,23 @@ class Pipeline:
         self._entrance = out
 
     def run(self, work: MapWork | ReduceWork) -> None:
+        if isinstance(work, MapWork):
+            self._maps[0][1].skipper = self._context.surroundings.skipper
         for side, mapper, _ in reversed(self._maps):
             mapper.begin()
             self._run_hook(side.init, mapper.out)
+            self._compile(side, mapper)
         if isinstance(work, MapWork):
             self._read(work, self._maps[0][1])
         else:
             assert self._stage.reduce
             self._reduce(work, self._stage.reduce)
         for side, mapper, out in self._maps:
+            self._compiler.detach(mapper)
             self._run_hook(side.final, mapper.out)
             self._end(mapper)
             if side.combiner:
-                self._combine(side.combiner, mapper.out, out)
+                self._combine(side, mapper.out, out)
 
     def _new_mapper(self, side: MapSide, out: Sink) -> Mapper:
         if side.combiner:
@@ -62,6 +67,14 @@ class Pipeline:
             out = Collector(layout, self._workspace.memory.collector, self._workspace.new_run)
         driver: type[Mapper] = side.mapper.driver or Mapper
         return driver(side.mapper, out, self._context)
+
+    def _compile(self, side: MapSide, mapper: Mapper) -> None:
+        self._compiler.attach(mapper, self._stage.neighbours(side))
+        reducer, shuffle = side.combiner, self._stage.shuffle
+        if not reducer and side is self._stage.maps[-1] and shuffle:
+            reducer = None if shuffle.init or shuffle.sort_values else shuffle.reducer
+        if reducer and not (side.init or side.final):
+            self._compiler.fold_early(mapper, mapper.out, reducer)
 
     def _read(self, work: MapWork, mapper: Mapper) -> None:
         total, done = work.weight or 1, 0
@@ -72,7 +85,6 @@ class Pipeline:
             show_life()
             self._report(min(done / total, 1.0))
 
-        mapper.skipper = self._context.surroundings.skipper
         began = time.monotonic()
         for piece in work.pieces:
             try:
@@ -88,16 +100,21 @@ class Pipeline:
         reducer = (side.reducer.driver or Reducer)(side.reducer, self._entrance, self._context)
         reducer.begin()
         self._run_hook(side.init, reducer.out)
+        self._compiler.attach(reducer, self._stage.neighbours(side))
         self.spent = reduce_runs(work, key_layout(side), reducer, self._workspace, self._report)
+        self._compiler.detach(reducer)
         self._run_hook(side.final, reducer.out)
         self._end(reducer)
 
-    def _combine(self, combiner: Call, collected: Sink, out: Sink) -> None:
-        assert isinstance(collected, Collector)
+    def _combine(self, side: MapSide, collected: Sink, out: Sink) -> None:
+        combiner = side.combiner
+        assert combiner and isinstance(collected, Collector)
         work = ReduceWork(tuple(collected.finish()[0]), b"", None)
         reducer = (combiner.driver or Reducer)(combiner, out, self._context)
         reducer.begin()
+        self._compiler.attach(reducer, self._stage.neighbours(side))
         reduce_runs(work, collected.layout, reducer, self._workspace, lambda _: self._report(1.0))
+        self._compiler.detach(reducer)
         self._end(reducer)
 
     def _run_hook(self, hook: Call | None, out: Sink) -> None:

@@ -8,6 +8,7 @@ from mrfast._native.pulse import show_life
 from mrfast._native.sink import TaskContext
 from mrfast.model.stage import Stage
 from mrfast.model.tasks import Attempt, Failed, JobSpec, Succeeded, TaskOutput
+from mrfast.worker.compiling import TaskCompiler
 from mrfast.worker.failure import explain
 from mrfast.worker.outputs import FinalOutput, ShuffleOutput
 from mrfast.worker.pipeline import Pipeline
@@ -38,7 +39,8 @@ class TaskRunner:
         files, skipper = ExitStack(), None
         if self._spec.skip_bad_records and not attempt.id.stage:
             skipper = Skipper(self._spec.skip_bad_records, attempt.bad_records or {})
-        surroundings = Surroundings(attempt, workspace, side, files, show_life, skipper)
+        compiler = TaskCompiler(self._spec, self._memory.group)
+        surroundings = Surroundings(attempt, workspace, side, files, show_life, skipper, compiler)
         with files, TaskContext(surroundings) as context:
             if skipper:
                 skipper.locate = lambda number: context.locate(number)
@@ -51,6 +53,7 @@ class TaskRunner:
             pipeline.run(attempt.work)
             return output.finish()._replace(
                 skipped=tuple(skipper.skipped if skipper else ()),
+                compilations=tuple(compiler.compilations),
                 seconds=pipeline.seconds,
                 side_folder=side if side and os.path.isdir(side) else None,
                 counters=context.counters,

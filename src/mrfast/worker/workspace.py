@@ -10,6 +10,7 @@ from mrfast._native.runfile import RunWriter
 from mrfast._native.table import Allowance
 from mrfast.model.errors import writing_to
 from mrfast.model.tasks import Attempt, AttemptId, JobSpec
+from mrfast.worker.compiling import TaskCompiler
 from mrfast.worker.skipping import Skipper
 
 
@@ -62,3 +63,4 @@ class Surroundings(NamedTuple):
     exits: ExitStack  # unwound however the task ends
     show_life: Callable[[], None]
     skipper: Skipper | None
+    compiler: TaskCompiler

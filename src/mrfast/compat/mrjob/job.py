@@ -246,6 +246,9 @@ class MRJob:
         self.stderr.write(f"reporter:{text}\n".encode())
         self.stderr.flush()
 
+    # For the compiler.
+    increment_counter.only_counts = set_status.only_logs = True  # type: ignore[attr-defined]
+
     # Running the job
 
     @classmethod

@@ -135,6 +135,12 @@ class MRJobRunner:
         outcome = submit(self._planner.plan(numbers), source, destination, settings)
         self._counters |= outcome.counters
 
+    def native_phases(self) -> set[tuple[int, str]]:
+        """The steps and roles whose functions the engine calls itself, and so may compile."""
+        steps = self._planner.plan(range(len(self._planner.steps)))
+        phases: list[Any] = [call.function for stage in to_stages(steps) for call in stage.calls()]
+        return {(phase.step, phase.role) for phase in phases if phase and phase.is_native}
+
     def _cannot_ship(self) -> BaseException | None:
         try:
             pack(to_stages(self._planner.plan(range(1))), {})

@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from mrfast._native.drivers import Driver
 from mrfast._native.groups import Groups
 from mrfast._native.partition import KeyLayout
 from mrfast._native.protocols import (
@@ -65,10 +66,13 @@ class MRJobPhase(Phase):
             return Forward(line_outlet(out, self.cut))
         if self.command:
             return _CommandTask(self, task, out)
-        if self.takes_groups:
-            return _ReducerTask(self, task, out)
-        is_native = self.role == "mapper" and not self.runs_as_script
-        return (_MapperTask if is_native else _ScriptTask)(self, task, out)
+        if not self.is_native:
+            return _ScriptTask(self, task, out)
+        return (_ReducerTask if self.takes_groups else _MapperTask)(self, task, out)
+
+    @property
+    def is_native(self) -> bool:
+        return self.takes_groups or (self.role == "mapper" and not self.runs_as_script)
 
     def key_layout(self) -> KeyLayout:
         return JsonLayout(self.ordering) if self.reads_json else super().key_layout()
@@ -139,9 +143,11 @@ class _PythonTask(_Task):
         super().__init__(phase, task)
         # The engine runs one map task even for an empty folder, and mrjob none.
         maps_input = phase.step == 0 and phase.role != "reducer"
+        self._driver: Driver
         self._exited = maps_input and first_piece(task.surroundings) is None
         self._job: Any = None
         self._filter: Pipe | None = None
+        self._sink = out
         self._pairs = JsonPairs(out) if phase.writes_json else None
         self._lines = ProtocolWriter(self._text_outlet(out))
         if phase.pre_filter:
@@ -165,6 +171,7 @@ class _PythonTask(_Task):
         raise NotImplementedError
 
     def _end(self) -> None:
+        self._task.surroundings.compiler.detach(self._driver)
         self._run_hook("final")
 
     def write(self, block: bytes) -> None:
@@ -242,11 +249,22 @@ class _MapperTask(_PythonTask):
         function = self._step.given.get("mapper") or self._step["mapper_raw"]
         read = None if is_method_of(self._read, RawValueProtocol) else self._read
         self._run_hook("init")
-        self._mapper = ProtocolMapper(self._call(function), self._out, self._task, read)
+        self._driver = self._mapper = ProtocolMapper(
+            self._call(function), self._out, self._task, read
+        )
         if self._phase.reads_input and not (self._filter or self._step["mapper_raw"]):
             self._mapper.skipper = self._task.surroundings.skipper
         if self._step["mapper_raw"]:
             self._mapper.put_all([self._job.options.args])
+            return
+        compiler = self._task.surroundings.compiler
+        compiler.attach(self._mapper, is_mrjob=True)
+        role = "combiner" if self._step.has_explicit_combiner else "reducer"
+        hooks = ("mapper_init", "mapper_final", f"{role}_init")
+        if self._pairs and self._step[role] and not any(map(self._step.given.get, hooks)):
+            compiler.fold_early(
+                self._mapper, self._sink, self._call(self._step[role]), is_mrjob=True
+            )
 
     def _consume(self, block: bytes) -> None:
         try:
@@ -262,6 +280,8 @@ class _ReducerTask(_PythonTask):
     def _begin(self) -> None:
         self._run_hook("init")
         self._reducer = JsonReducer(self._call(self._step[self._phase.role]), self._out, self._task)
+        self._driver = self._reducer
+        self._task.surroundings.compiler.attach(self._reducer, is_mrjob=True)
 
     def feed(self, groups: Groups) -> bool:
         if not self._exited:

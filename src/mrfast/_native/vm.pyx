@@ -1,0 +1,429 @@
+"""Runs a compiled function on one record."""
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from . cimport vmitems, vmtext
+from .bits cimport add_overflows, multiply_overflows, span_of, subtract_overflows
+from .vmitems cimport ABSENT, UNHASHED, iterate, look_up, realize, to_list
+from .vmtext cimport LEFT, RIGHT
+from .vmvalue cimport (
+    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, LISTED, NONE, OBJECT, STREAM, TABLE, TUPLE, UNKNOWN,
+    UNORDERED, UNSET, List, Stream, append, as_float, bail, box, float_value, is_text, is_true,
+    items_of, new_list, new_tuple, next_in_stream, order, tagged, text_value, unbox,
+)
+
+from mrfast._native.vmvalue import Bail
+
+
+cdef enum:
+    # A loop that may never end goes to Python, where signals and timeouts can reach it.
+    MOST_JUMPS = 1 << 26
+    LARGEST_TABLE = 50_000
+    CONSTANTS_LIMIT = 64 << 20
+    DEEPEST_EMITTED = 16
+
+cdef Value EMPTY_TEXT = text_value(ASCII, <const uint8_t*>b" " + 1, 0)
+
+
+@cython.final
+cdef class Machine:
+    def __init__(self, program, size_t memory_limit):
+        cdef size_t size = (
+            program.registers * sizeof(Value) + len(program.code) * sizeof(Instruction)
+            + sum([len(source.operands) + 3 for source in program.code]) * sizeof(Value*)
+        )
+        cdef Instruction* now
+        self.program, self.mutates = program, program.mutates
+        self.memory, self.work, self.effect_memory = Buffer(), Buffer(), Buffer()
+        self.constants, self.heap = Heap(CONSTANTS_LIMIT), Heap(memory_limit)
+        self.registers = <Value*>memset(self.memory.reserve(size), 0, size)
+        self.code = <Instruction*>(self.registers + <size_t>program.registers)
+        cdef Value** operands = <Value**>(self.code + len(program.code))
+        for register, constant in program.constants.items():
+            self.load_constant(constant, &self.registers[<size_t>register])
+        for number, source in enumerate(program.code):
+            now = &self.code[<size_t>number]
+            now.op, now.count, now.operands = source.op, len(source.operands), operands
+            for place, register in enumerate(source.operands):
+                operands[<size_t>place] = &self.registers[<size_t>register]
+            now.a, now.b, now.c = operands[0], operands[1], operands[2]
+            operands += now.count + 3
+            now.result = &self.registers[<size_t>source.result]
+            now.target = &self.code[<size_t>source.target.position] if source.target else NULL
+            now.data, now.source = span_of(source.data).data, <PyObject*>source
+
+    cdef int load_constant(self, constant, Value* register) except -1:
+        try:
+            if type(constant) in (set, frozenset, dict) and len(constant) <= LARGEST_TABLE:
+                return vmitems.constant_table(self.constants, constant, register)
+            return unbox(self.constants, constant, register)
+        except Bail:
+            register[0] = tagged(UNSET, 0)
+            if isinstance(constant, (set, frozenset, dict)):
+                register.tag, register.of.object = OBJECT, <PyObject*>constant
+                return True
+            raise
+
+    cdef int run(self) except -1:
+        cdef Instruction* now = self.code
+        cdef Value* a
+        cdef Value result
+        cdef Effect* effect
+        cdef List items
+        cdef size_t jumps = 0, i
+        self.effect_count = 0
+        while True:
+            a = now.a
+            if now.op == Op.EMIT:
+                if self.effect_count == self.effect_capacity:
+                    self.make_room_for_effects()
+                effect = &self.effects[self.effect_count]
+                self.effect_count += 1
+                effect.key, effect.value = a[0], now.b[0]
+                if a.tag >= TUPLE:
+                    self.capture(&effect.key, 0)
+                if now.b.tag >= TUPLE:
+                    self.capture(&effect.value, 0)
+            elif now.op == Op.NEXT:  # operands: what is iterated, and the position in it
+                if a.tag == STREAM:
+                    if next_in_stream(self.heap, a.of.stream, now.result):
+                        now = now.target
+                        continue
+                else:
+                    items = items_of(a)
+                    if <size_t>now.b.of.integer < items.count:
+                        now.result[0] = items.items[now.b.of.integer]
+                        now.b.of.integer += 1
+                        now = now.target
+                        continue
+            elif now.op == Op.ITERATE:
+                now.b.of.integer = 0
+                if a.tag == LIST or a.tag == TUPLE:
+                    now.result[0] = a[0]
+                elif a.tag == STREAM and a.of.stream.kind == ITERATOR:
+                    now.result[0] = a[0]
+                else:
+                    to_list(self.heap, a, True, now.result)
+                now = now.target
+                continue
+            elif now.op == Op.END:
+                return 0
+            elif now.op == Op.ITEM:
+                if a.tag == LIST and now.b.tag == INT and (
+                    <size_t>now.b.of.integer < a.of.list.count
+                ):
+                    now.result[0] = a.of.list.items[now.b.of.integer]
+                elif vmitems.get_item(self.heap, a, now.b, &result):
+                    now.result[0] = result
+                else:
+                    now = self.call_python(now)
+                    continue
+            elif now.op == Op.MOVE:
+                now.result[0] = a[0]
+            elif now.op == Op.JUMP_IF or now.op == Op.JUMP_UNLESS:
+                if (a.of.integer if a.tag == BOOL else is_true(a)) == (now.op == Op.JUMP_IF):
+                    now = now.target
+                    continue
+            elif now.op == Op.JUMP:
+                jumps += 1
+                if jumps == MOST_JUMPS:
+                    bail()
+                now = now.target
+                continue
+            elif now.op == Op.NEXT_IN_RANGE:  # operands: the next number, the stop and the step
+                if (a.of.integer < now.b.of.integer if now.c.of.integer > 0
+                        else a.of.integer > now.b.of.integer):
+                    now.result[0] = a[0]
+                    jumps += 1
+                    if jumps == MOST_JUMPS or add_overflows(
+                        a.of.integer, now.c.of.integer, &a.of.integer
+                    ):
+                        bail()
+                    now = now.target
+                    continue
+            elif now.op == Op.UNPACK:  # operands: a sequence, and then where its items go
+                iterate(self.heap, a, &items)
+                if items.count != now.count - 1:
+                    if a.tag == STREAM:
+                        bail()
+                    now = self.call_python(now)
+                    continue
+                for i in range(items.count):
+                    now.operands[i + 1][0] = items.items[i]
+            elif self.compute(now, &result):
+                now.result[0] = result
+            else:
+                now = self.call_python(now)
+                continue
+            now += 1
+
+    cdef int compute(self, Instruction* now, Value* result) except -1:
+        cdef Op op = now.op
+        cdef Value* a = now.a
+        cdef Value* b = now.b
+        cdef List items
+        cdef Py_ssize_t found
+        cdef int i
+        if op == Op.SPLIT:
+            return vmtext.split(self.heap, a, b, now.c, result)
+        elif op == Op.TO_FLOAT or op == Op.TO_INT:
+            return vmtext.to_number(a, op == Op.TO_FLOAT, result)
+        elif op == Op.TO_STR:
+            return vmtext.to_text(self.heap, self.work, a, result)
+        elif op == Op.STRIP or op == Op.LSTRIP or op == Op.RSTRIP:
+            i = (LEFT if op != Op.RSTRIP else 0) | (RIGHT if op != Op.LSTRIP else 0)
+            return vmtext.strip(a, b, i, result)
+        elif op == Op.LOWER or op == Op.UPPER:
+            return vmtext.change_case(self.heap, a, c"A" if op == Op.LOWER else c"a", result)
+        elif op == Op.REPLACE:
+            return vmtext.replace(self.heap, self.work, a, b, now.c, result)
+        elif op == Op.STARTSWITH or op == Op.ENDSWITH:
+            return vmtext.has_affix(a, b, LEFT if op == Op.STARTSWITH else RIGHT, result)
+        elif op == Op.FIND:
+            if a.tag != ASCII or not is_text(b):
+                return False
+            result[0] = tagged(INT, vmtext.search(a, b))
+        elif op == Op.JOIN:
+            if not is_text(a) or b.tag < ASCII:
+                return False
+            iterate(self.heap, b, &items)
+            return vmtext.join(self.heap, a, items.items, items.count, result) or bail()
+        elif op == Op.IS_ALL_OF:
+            return vmtext.is_all_of(a, now.data, result)
+        elif op == Op.FIND_CLASS or op == Op.SPLIT_CLASS:
+            return vmtext.match_class(self.heap, a, now.data, op == Op.SPLIT_CLASS, result)
+        elif op in (
+            Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL, Op.GREATER, Op.GREATER_EQUAL
+        ):
+            return compare(op, a, b, result)
+        elif op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.FLOOR_DIVIDE, Op.MODULO):
+            return calculate(self.heap, op, a, b, result)
+        elif op == Op.NOT:
+            result[0] = tagged(BOOL, not is_true(a))
+        elif op == Op.IS:  # None, True or False
+            result[0] = tagged(BOOL, a.tag == b.tag and a.of.integer == b.of.integer)
+        elif op == Op.IS_TUPLE:
+            if a.tag != TUPLE and a.tag != LIST:
+                bail()
+            result[0] = tagged(BOOL, a.tag == TUPLE)
+        elif op == Op.IN:  # a third operand is the container as a set
+            return vmitems.contains(self.heap, now.c if now.c else a, b, result)
+        elif op == Op.LEN:
+            return vmitems.length(a, result)
+        elif op == Op.SLICE:
+            return vmitems.get_slice(self.heap, a, b, now.c, result)
+        elif op == Op.GET:
+            if a.tag != TABLE or a.of.table.values == NULL:
+                return False
+            found = look_up(a.of.table, b)
+            if found >= 0:
+                result[0] = a.of.table.values[found]
+            else:
+                result[0] = now.c[0] if now.c else tagged(NONE, 0)
+            return found != UNHASHED
+        elif op == Op.BUILD_TUPLE or op == Op.BUILD_LIST or op == Op.BUILD_TEXT:
+            items = new_list(self.heap, now.count, result)[0]
+            result.of.list.count = now.count
+            for i in range(now.count):
+                items.items[i] = now.operands[i][0]
+            if op == Op.BUILD_TEXT:
+                return vmtext.join(self.heap, &EMPTY_TEXT, items.items, now.count, result)
+            if op == Op.BUILD_TUPLE:
+                result.tag, result.size, result.of.items = TUPLE, now.count, items.items
+        elif op == Op.TO_LIST:
+            return to_list(self.heap, a, not self.mutates, result)
+        elif op == Op.TO_TUPLE:
+            to_list(self.heap, a, False, result)
+            items = result.of.list[0]
+            result.tag, result.size, result.of.items = TUPLE, items.count, items.items
+        elif op == Op.TO_SET:
+            return vmitems.to_set(self.heap, a, result)
+        elif op == Op.MEMBERS:  # in a new list, which is then sorted
+            if a.tag == TABLE:
+                items = a.of.table.keys
+                result.tag, result.size, result.of.items = TUPLE, items.count, items.items
+                a = result
+            return to_list(self.heap, a, False, result)
+        elif op == Op.SUM:
+            return vmitems.add_up(self.heap, a, result)
+        elif op == Op.MIN or op == Op.MAX:
+            return vmitems.extreme(self.heap, a, b, -1 if op == Op.MIN else 1, result)
+        elif op == Op.TAKE_NEXT:
+            if a.tag != STREAM or a.of.stream.kind == LISTED:
+                bail()
+            return next_in_stream(self.heap, a.of.stream, result) or bail()
+        elif op in (Op.APPEND, Op.EXTEND, Op.POP, Op.ADD_MEMBER, Op.SORT):
+            return change(self.heap, now, result)
+        elif op == Op.EFFECT:  # operands: the function's number, and its last argument or them all
+            if self.effect_count == self.effect_capacity:
+                self.make_room_for_effects()
+            self.effects[self.effect_count] = Effect(tagged(UNSET, a.of.integer), b[0])
+            self.capture(&self.effects[self.effect_count].value, 0)
+            self.effect_count += 1
+            result[0] = tagged(NONE, 0)
+        elif op == Op.CLEAR:
+            for i in range(now.count):
+                now.operands[i].tag = UNSET
+        elif op == Op.CHECK_SET:
+            return a.tag != UNSET or bail()
+        elif op == Op.CHECK_IMMUTABLE:
+            return a.tag <= TUPLE or bail()
+        elif op == Op.START_RANGE:
+            return a.tag == b.tag == now.c.tag == INT and now.c.of.integer != 0 or bail()
+        else:
+            return False
+        return True
+
+    cdef Instruction* call_python(self, Instruction* now) except NULL:
+        """Returns the instruction to go on with."""
+        cdef Value result
+        cdef int i
+        source = <object>now.source
+        function = source.function
+        if function is None:
+            bail()
+        if now.op == Op.SUM and now.a.tag == STREAM:
+            to_list(self.heap, now.a, False, &result)
+            arguments = [box(&result)]
+        else:
+            arguments = []
+            for i in range(<int>source.arity):
+                realize(self.heap, now.operands[i])
+                arguments.append(box(now.operands[i]))
+        try:
+            if type(function) is str:
+                function = getattr(arguments.pop(0), function)
+            answer = function(*arguments)
+        except Exception as error:
+            # An iterator may have been read further than Python would have.
+            if now.op != Op.SUM and not isinstance(error, (MemoryError, RecursionError)):
+                for kinds, label in source.handlers:
+                    if isinstance(error, kinds):
+                        return &self.code[<size_t>label.position]
+            bail()
+        unbox(self.heap, answer, &result)
+        if self.mutates and result.tag >= TUPLE:
+            # The answer may hold a copy of a list that is yet to change.
+            for i in range(<int>source.arity):
+                if now.operands[i].tag == LIST or now.operands[i].tag == TUPLE:
+                    bail()
+        now.result[0] = result
+        return now + 1
+
+    cdef int make_room_for_effects(self) except -1:
+        self.effect_memory.size = self.effect_count * sizeof(Effect)
+        if self.effect_memory.size > self.heap.limit:
+            bail()
+        self.effect_memory.reserve(self.effect_memory.size + 64 * sizeof(Effect))
+        self.effects = <Effect*>self.effect_memory.data
+        self.effect_capacity = self.effect_memory.capacity // sizeof(Effect)
+        return 0
+
+    cdef int capture(self, Value* value, int depth) except -1:
+        """Make sure that it can be emitted later, as it is now."""
+        cdef List items
+        cdef Value* copy
+        cdef size_t i
+        realize(self.heap, value)
+        if value.tag == STREAM or value.tag == TABLE and not value.of.table.origin:
+            bail()
+        if value.tag != TUPLE and value.tag != LIST:
+            return 0
+        if depth == DEEPEST_EMITTED:
+            bail()
+        items = items_of(value)
+        if self.mutates:
+            if value.tag == TUPLE:
+                copy = new_tuple(self.heap, items.count, value)
+            else:
+                copy = new_list(self.heap, items.count, value).items
+                value.of.list.count = items.count
+            for i in range(items.count):
+                copy[i] = items.items[i]
+            items.items = copy
+        for i in range(items.count):
+            if items.items[i].tag >= TUPLE:
+                self.capture(&items.items[i], depth + 1)
+        return 0
+
+
+cdef inline bint compare(Op op, Value* a, Value* b, Value* result) noexcept:
+    cdef int found
+    if op == Op.EQUAL or op == Op.NOT_EQUAL:
+        found = UNORDERED if is_text(a) and is_text(b) and a.size != b.size else order(a, b)
+        result[0] = tagged(BOOL, (found == 0) == (op == Op.EQUAL))
+        return found != UNKNOWN
+    found = order(a, b)
+    if found == 0:
+        result[0] = tagged(BOOL, op == Op.LESS_EQUAL or op == Op.GREATER_EQUAL)
+    else:
+        result[0] = tagged(BOOL, (found < 0) == (op == Op.LESS or op == Op.LESS_EQUAL))
+    return found < UNORDERED
+
+
+cdef inline int calculate(Heap heap, Op op, Value* a, Value* b, Value* result) except -1:
+    cdef double x, y
+    cdef Value[2] parts
+    if BOOL <= a.tag <= INT and BOOL <= b.tag <= INT and op != Op.DIVIDE:
+        result.tag, result.size = INT, 0
+        return calculate_ints(op, a.of.integer, b.of.integer, &result.of.integer)
+    if as_float(a, &x) and as_float(b, &y):
+        if op == Op.ADD or op == Op.SUBTRACT:
+            x = x + y if op == Op.ADD else x - y
+        elif op == Op.MULTIPLY:
+            x *= y
+        elif op == Op.DIVIDE and y != 0:
+            x /= y
+        else:
+            return False
+        result[0] = float_value(x)
+        return not isnan(x)
+    parts[0], parts[1] = a[0], b[0]
+    return op == Op.ADD and vmtext.join(heap, &EMPTY_TEXT, parts, 2, result)
+
+
+cdef inline bint calculate_ints(Op op, int64_t a, int64_t b, int64_t* result) noexcept:
+    if op == Op.ADD:
+        return not add_overflows(a, b, result)
+    if op == Op.SUBTRACT:
+        return not subtract_overflows(a, b, result)
+    if op == Op.MULTIPLY:
+        return not multiply_overflows(a, b, result)
+    if b <= 0:
+        return False
+    cdef bint rounds_down = a % b < 0  # where C rounds toward zero
+    result[0] = a % b + rounds_down * b if op == Op.MODULO else a // b - rounds_down
+    return True
+
+
+cdef int change(Heap heap, Instruction* now, Value* result) except -1:
+    """The methods that change a list or a set that the function made itself."""
+    cdef List items
+    cdef int64_t at, i
+    result[0] = tagged(NONE, 0)
+    if now.op == Op.ADD_MEMBER and now.a.tag == TABLE and not now.a.of.table.origin:
+        return vmitems.add_to_table(heap, now.a.of.table, now.b)
+    if now.op == Op.ADD_MEMBER or now.a.tag != LIST:
+        return False
+    cdef List* changed = now.a.of.list
+    if now.op == Op.APPEND:
+        return append(heap, changed, now.b[0])
+    if now.op == Op.SORT:  # operands: the list, whether in reverse, and any keys
+        return now.b.tag == BOOL and vmitems.sort(heap, changed, now.c, now.b.of.integer)
+    if now.op == Op.EXTEND:
+        iterate(heap, now.b, &items)
+        for i in range(<int64_t>items.count):
+            append(heap, changed, items.items[i])
+        return True
+    at = now.b.of.integer if now.b else -1
+    at += changed.count if at < 0 else 0
+    if now.b and now.b.tag != INT or not 0 <= at < <int64_t>changed.count:
+        return False
+    result[0] = changed.items[at]
+    changed.count -= 1
+    for i in range(at, <int64_t>changed.count):
+        changed.items[i] = changed.items[i + 1]
+    return True

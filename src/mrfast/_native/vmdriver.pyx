@@ -1,0 +1,328 @@
+"""Feeds records to the VM, and passes on what a record emitted once it has run to its end."""
+
+cimport cython
+from libc.math cimport isfinite
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memchr
+
+from . cimport keys, values
+from .bits cimport Reader, Span, add_overflows, can_load, reader_of, span
+from .buffer cimport Buffer
+from .collector cimport Collector
+from .drivers cimport Driver, Shortcut
+from .entry cimport INLINE_KEY, tagged_key
+from .groups cimport Groups
+from .jsoncodec cimport add_json_string
+from .lines cimport next_line
+from .numbers cimport add_decimal, add_repr
+from .partition cimport KeyLayout
+from .protocols cimport JsonPairs
+from .pulse cimport beat
+from .sequence cimport Position
+from .sink cimport Sink
+from .table cimport Staged
+from .tokenize cimport is_utf8
+from .vm cimport Effect, Machine
+from .vmvalue cimport (
+    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, NONE, SEQUENCE, STREAM, TEXT, TUPLE, UNSET, Heap,
+    List, Stream, Value, all_ascii, box, is_text, items_of, tagged, text_of, text_value, unbox,
+)
+
+from mrfast._native.vmvalue import Bail
+from mrfast.model.errors import StorageError, UserFault
+
+
+cdef enum:
+    # After so many more failures than successes it rests, for twice as long each time.
+    PATIENCE = 64
+    FIRST_REST = 1024
+    SMALLEST_HEAP = 1 << 20
+
+
+@cython.final
+cdef class Compiled(Shortcut):
+    cdef Machine machine
+    cdef Driver driver
+    cdef Sink out
+    cdef Collector collector  # if pairs can go there with no Python object
+    cdef bint is_json, is_mrjob
+    cdef list effects
+    cdef Buffer totals  # for each effect: how often it ran, and the sum of its amounts
+    cdef Heap key_heap
+    cdef object key
+    cdef Value unboxed_key
+    cdef Py_ssize_t doubt, rest, next_rest
+    cdef readonly unsigned long long native  # how many records it has run
+
+    def __init__(self, program, Driver driver not None, size_t memory, bint is_mrjob):
+        self.machine = Machine(program, max(memory, SMALLEST_HEAP))
+        self.driver, self.out, self.is_mrjob = driver, driver.out, is_mrjob
+        self.key_heap = Heap(max(memory, SMALLEST_HEAP))
+        self.effects = program.effects
+        self.totals = Buffer()
+        zeros = bytes(16 * len(self.effects))
+        self.totals.add(<const char*>zeros, len(zeros))
+        self.next_rest = FIRST_REST
+        self.is_json = type(self.out) is JsonPairs
+        target = (<JsonPairs>self.out).collector if self.is_json else self.out
+        if type(target) is Collector and (<Collector>target).layout.plain:
+            self.collector = target
+
+    def finish(self):
+        cdef int64_t* totals = <int64_t*>self.totals.data
+        for function, arguments in self.effects:
+            if totals[0]:
+                function(*arguments, totals[1])
+            totals += 2
+        self.driver = None
+
+    cdef int take_lines(self, key, Reader* text) except -1:
+        cdef Machine machine = self.machine
+        cdef Reader ahead = text[0]
+        cdef Span line
+        cdef bint is_ascii
+        if self.is_resting():
+            return 0
+        try:
+            self.set_key(key)
+            while ahead.at < ahead.end:
+                line = next_line(&ahead)
+                while self.is_mrjob and line.size and line.data[line.size - 1] == c"\r":
+                    line.size -= 1
+                is_ascii = all_ascii(line)
+                if not is_ascii and not is_utf8(line):
+                    return 0
+                machine.heap.reset()
+                machine.registers[0] = self.unboxed_key
+                machine.registers[1] = text_value(TEXT - is_ascii, line.data, line.size)
+                machine.run()
+                text.at = ahead.at
+                self.commit()
+        except Bail:
+            self.note_failure()
+        return 0
+
+    cdef int take_pair(self, key, value) except -1:
+        if self.is_resting():
+            return False
+        self.machine.heap.reset()
+        try:
+            self.set_key(key)
+            self.machine.registers[0] = self.unboxed_key
+            unbox(self.machine.heap, value, &self.machine.registers[1])
+            self.machine.run()
+        except Bail:
+            return self.note_failure()
+        return self.commit()
+
+    cdef int take_group(self, Groups groups) except -1:
+        cdef Stream stream = Stream(
+            Position(reader_of(groups.encoded), 0), groups.count, groups.count,
+            ITERATOR if self.is_mrjob else SEQUENCE, NULL,
+        )
+        if self.is_resting():
+            return False
+        self.machine.heap.reset()
+        try:
+            self.set_key(groups.key)
+            self.machine.registers[0] = self.unboxed_key
+            self.machine.registers[1] = tagged(STREAM, 0)
+            self.machine.registers[1].of.stream = &stream
+            self.machine.run()
+        except Bail:
+            return self.note_failure()
+        return self.commit(groups)
+
+    cdef inline int set_key(self, key) except -1:
+        self.key_heap.reset()
+        self.key = key
+        return unbox(self.key_heap, key, &self.unboxed_key)
+
+    cdef inline bint is_resting(self) noexcept:
+        if not self.rest:
+            return False
+        self.rest -= 1
+        return True
+
+    cdef bint note_failure(self) noexcept:
+        self.doubt += 1
+        if self.doubt > PATIENCE:
+            self.doubt, self.rest = 0, self.next_rest
+            self.next_rest *= 2
+        return False
+
+    cdef inline int commit(self, Groups groups=None) except -1:
+        cdef Effect* effect = self.machine.effects
+        cdef Effect* end = effect + self.machine.effect_count
+        cdef Collector out = self.collector
+        cdef Staged* pair
+        cdef size_t staged = 0
+        cdef bint is_plain = out is not None and not self.is_json
+        self.driver.pairs += 1
+        self.native += 1
+        self.doubt -= self.doubt > 0
+        beat()
+        while effect < end:
+            # Short words and small numbers are most of what real jobs emit.
+            if (
+                is_plain and is_text(&effect.key) and effect.key.size - 1u < INLINE_KEY - 1u
+                and can_load(effect.key.of.text, 16) and effect.value.tag <= TEXT
+            ):
+                pair = out.next_pair()
+                pair.key = tagged_key(keys.STR, text_of(&effect.key))
+                pair.original_size = 0
+                stage_value(out, pair, &effect.value, out.contents.size, False)
+                staged += 1
+            else:
+                self.pass_on(effect, groups)
+            effect += 1
+        if staged:
+            out.pairs += staged
+        return True
+
+    cdef int pass_on(self, Effect* effect, Groups groups) except -1:
+        cdef int64_t* totals
+        cdef int64_t total
+        if effect.key.tag == UNSET:
+            totals = <int64_t*>self.totals.data + 2 * effect.key.of.integer
+            if effect.value.tag == INT and not add_overflows(
+                totals[1], effect.value.of.integer, &total
+            ):
+                totals[0], totals[1] = totals[0] + 1, total
+                return 0
+        elif self.collector is not None and self.collect(effect):
+            return 0
+        try:
+            value = box(&effect.value)
+            if effect.key.tag != UNSET:
+                return self.out.put(self.box_key(&effect.key), value)
+            function, arguments = self.effects[effect.key.of.integer]
+            function(*(value if arguments is None else (*arguments, value)))
+        except (UserFault, StorageError, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            given = box(&self.machine.registers[1]) if groups is None else groups.values()
+            raise UserFault(self.driver.call, self.key, given) from error
+        return 0
+
+    cdef inline object box_key(self, Value* key):
+        if is_text(key) and type(self.key) is str and key.of.text == self.unboxed_key.of.text:
+            if key.size == self.unboxed_key.size:
+                return self.key
+        return box(key)
+
+    cdef int collect(self, Effect* effect) except -1:
+        """False if it takes Python objects."""
+        cdef Collector out = self.collector
+        cdef size_t start = out.contents.size
+        cdef bint is_lossy = False
+        if not (
+            is_encodable(&effect.key, self.is_json, self.is_json)
+            and is_encodable(&effect.value, True, self.is_json)
+        ):
+            return False
+        if self.is_json:
+            add_json_key(out.contents, &effect.key)
+            self.out.pairs += 1
+        else:
+            is_lossy = add_key(out.contents, &effect.key, keys.OPEN)
+        cdef Staged* pair = out.next_pair()
+        pair.key = out.take_key(start)
+        start = out.contents.size
+        if is_lossy:
+            out.contents.add_byte(values.ORIGINAL)
+            add_value(out.contents, &effect.key, False)
+        pair.original_size = out.contents.size - start
+        out.pairs += 1
+        stage_value(out, pair, &effect.value, start, self.is_json)
+        return True
+
+
+cdef inline int stage_value(
+    Collector out, Staged* pair, const Value* value, size_t start, bint is_json
+) except -1:
+    if value.tag == INT and 0 <= value.of.integer < 128 and not pair.original_size:
+        pair.value, pair.size = values.SMALL_INT + value.of.integer, 1
+    elif value.tag == FLOAT:
+        values.add_float(out.contents, value.of.real)
+        pair.value, pair.size = start, out.contents.size - start
+    else:
+        add_value(out.contents, value, is_json)
+        out.take_value(start)
+    return out.commit_pair()
+
+
+cdef bint is_encodable(const Value* value, bint takes_lists, bint is_json) noexcept:
+    cdef List items
+    cdef size_t i
+    if value.tag == TEXT:  # JSON would join two halves of a surrogate pair
+        return not is_json or memchr(value.of.text, 0xED, value.size) == NULL
+    if value.tag < TEXT:
+        return value.tag != FLOAT or isfinite(value.of.real)
+    if value.tag > (LIST if takes_lists else TUPLE):
+        return False
+    items = items_of(value)
+    for i in range(items.count):
+        if not is_encodable(&items.items[i], takes_lists, is_json):
+            return False
+    return True
+
+
+cdef int add_value(Buffer out, const Value* value, bint is_json) except -1:
+    cdef List items
+    cdef size_t i
+    if is_text(value):
+        return values.add_str(out, text_of(value))
+    if value.tag == INT:
+        return values.add_int(out, value.of.integer)
+    if value.tag == FLOAT:
+        return values.add_float(out, value.of.real)
+    if value.tag <= BOOL:
+        return out.add_byte(values.NONE if value.tag == NONE else values.FALSE + value.of.integer)
+    items = items_of(value)
+    out.add_byte(values.LIST if is_json or value.tag == LIST else values.TUPLE)
+    out.add_varint(items.count)
+    for i in range(items.count):
+        add_value(out, &items.items[i], is_json)
+    return 0
+
+
+cdef int add_key(Buffer out, const Value* key, keys.KeyStyle style) except -1:
+    """True if the bytes cannot restore it."""
+    cdef bint is_lossy = False
+    cdef size_t i
+    if is_text(key):
+        return keys.add_string(out, keys.STR, text_of(key), style)
+    if key.tag == NONE:
+        return out.add_byte(keys.NONE)
+    if key.tag == FLOAT:
+        return keys.add_float(out, key.of.real)
+    if key.tag != TUPLE:
+        keys.add_int64(out, key.of.integer)
+        return key.tag == BOOL
+    out.add_byte(keys.TUPLE)
+    for i in range(key.size):
+        is_lossy |= add_key(out, &key.of.items[i], keys.DELIMITED)
+    out.add_byte(keys.END)
+    return is_lossy
+
+
+cdef int add_json_key(Buffer out, const Value* key) except -1:
+    cdef List items
+    cdef size_t i
+    if is_text(key):
+        return add_json_string(out, text_of(key))
+    if key.tag == INT:
+        return add_decimal(out, key.of.integer)
+    if key.tag == FLOAT:
+        return add_repr(out, key.of.real)
+    if key.tag <= BOOL:
+        word = b"null" if key.tag == NONE else b"true" if key.of.integer else b"false"
+        return out.add(<const char*>word, len(word))
+    items = items_of(key)
+    out.add_byte(c"[")
+    for i in range(items.count):
+        if i:
+            out.add(<const char*>b", ", 2)
+        add_json_key(out, &items.items[i])
+    return out.add_byte(c"]")

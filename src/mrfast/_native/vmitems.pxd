@@ -1,0 +1,30 @@
+# Operations on tuples, lists, sets, dicts and a reducer's values.
+
+from .vmvalue cimport Heap, List, Table, Value
+
+
+# The items that iterating gives, which the caller may not change. It uses up an iterator.
+cdef int iterate(Heap heap, Value* iterable, List* items) except -1
+# Decode a list(values) that was put off, in place.
+cdef int realize(Heap heap, Value* value) except -1
+cdef int to_list(Heap heap, Value* iterable, bint may_wait, Value* result) except -1
+cdef int length(Value* sized, Value* result) except -1
+cdef int get_item(Heap heap, Value* container, Value* index, Value* result) except -1
+cdef int get_slice(Heap heap, Value* sequence, Value* start, Value* stop, Value* result) except -1
+cdef int contains(Heap heap, Value* container, Value* item, Value* result) except -1
+
+cdef int to_set(Heap heap, Value* iterable, Value* result) except -1
+cdef int add_to_table(Heap heap, Table* table, Value* key) except -1
+# The key's number, or ABSENT, or UNHASHED for a type that tables do not hold.
+cdef Py_ssize_t look_up(const Table* table, const Value* key) noexcept
+cdef int constant_table(Heap heap, origin, Value* result) except -1
+
+cdef int add_up(Heap heap, Value* iterable, Value* result) except -1
+# `keys` is NULL, or a list of what to compare the items by.
+cdef int extreme(Heap heap, Value* iterable, Value* keys, int sign, Value* result) except -1
+cdef int sort(Heap heap, List* items, Value* keys, bint reverse) except -1
+
+
+cdef enum:
+    ABSENT = -1
+    UNHASHED = -2

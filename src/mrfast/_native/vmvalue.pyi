@@ -1,0 +1,3 @@
+PLAIN_TYPES: frozenset[type]
+
+class Bail(Exception): ...

@@ -1,3 +1,0 @@
-from mrfast._native.drivers import Mapper
-
-class WordMapper(Mapper): ...

@@ -1,0 +1,64 @@
+"""Gives a task's drivers their compiled functions, and keeps count of how they fare."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from mrfast._native.collector import Collector
+from mrfast._native.drivers import Driver
+from mrfast.model.shapes import Call
+from mrfast.model.tasks import Compilation, JobSpec
+
+if TYPE_CHECKING:
+    from mrfast._native.vmdriver import Compiled
+    from mrfast.compiler.program import Program
+
+
+class TaskCompiler:
+    def __init__(self, spec: JobSpec, memory: int) -> None:
+        self.compilations: list[Compilation] = []
+        self._memory = memory
+        self._obstacle = ""
+        if not spec.compile:
+            self._obstacle = "compiling is off"
+        elif sys.gettrace():
+            self._obstacle = "a debugger or another tool is tracing Python"
+        self._reasons: dict[Driver, str] = {}
+        self._attached: dict[Driver, tuple[Program, Compiled]] = {}
+
+    def attach(
+        self, driver: Driver, neighbours: Sequence[Call] = (), *, is_mrjob: bool = False
+    ) -> None:
+        """After any hook has run, since constants are read now."""
+        if driver.call.function is None or driver.call.driver:
+            return
+        self._reasons[driver] = self._obstacle
+        if getattr(driver, "skipper", None):
+            self._reasons[driver] = "bad records are being skipped"
+        if not self._reasons[driver]:
+            from mrfast.compiler.verdict import Compiled, judge  # which sort and grep never need
+
+            program, self._reasons[driver] = judge(driver.call, neighbours, is_mrjob=is_mrjob)
+            if program:
+                driver.shortcut = Compiled(program, driver, self._memory, is_mrjob)
+                self._attached[driver] = program, driver.shortcut
+
+    def fold_early(
+        self, mapper: Driver, out: object, reducer: Call, *, is_mrjob: bool = False
+    ) -> None:
+        """Neither function may have hooks, which could make one task's code unlike another's."""
+        if mapper in self._attached and isinstance(out, Collector):
+            from mrfast.compiler.verdict import fold_between
+
+            out.fold_with(fold_between(self._attached[mapper][0], reducer, is_mrjob=is_mrjob))
+
+    def detach(self, driver: Driver) -> None:
+        native, call = 0, driver.call
+        if driver in self._attached:
+            compiled = self._attached.pop(driver)[1]
+            compiled.finish()
+            native, driver.shortcut = compiled.native, None
+        if (reason := self._reasons.pop(driver, None)) is not None and call.is_users:
+            self.compilations.append(
+                Compilation(call.role + call.step, reason, driver.pairs, driver.pairs - native)
+            )
