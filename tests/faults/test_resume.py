@@ -209,7 +209,6 @@ def test_terasort(how):
     cli("teravalidate", "sorted")
 
 
-@pytest.mark.xfail(strict=True, reason="the job carries its launcher's process id")
 @pytest.mark.parametrize(
     ("at", "how", "flags"),
     [

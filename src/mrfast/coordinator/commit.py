@@ -125,7 +125,7 @@ class FolderOutput:
         if not os.path.lexists(self._target):
             return
         if not os.path.isdir(self._target):
-            raise UsageError(f"the output {self._name} exists and is not a folder")
+            raise OutputExists(f"the output {self._name} exists and is not a folder")
         if not self._settings.overwrite:
             raise OutputExists(
                 f"the output {self._name} already exists; choose another, or set overwrite"

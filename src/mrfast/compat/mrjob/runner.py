@@ -129,7 +129,8 @@ class MRJobRunner:
     def _run(self, numbers: range, source: MRJobInput, folder: str) -> None:
         is_kept = not folder.startswith(self._home.path)
         files = tuple(file.path for file in self._setting.shipped)
-        home = Home(self._home.path, (self._setting.job_key,), files)
+        volatile = self._setting.job_key, self._setting.interpreter.process
+        home = Home(self._home.path, volatile, files)
         destination = Destination(folder, durable=is_kept, lists_parts=False, home=home)
         settings = self._settings | {"overwrite": True}
         outcome = submit(self._planner.plan(numbers), source, destination, settings)

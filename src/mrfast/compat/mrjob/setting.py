@@ -26,7 +26,7 @@ from mrfast.worker.workspace import Surroundings
 class Interpreter(NamedTuple):
     """What a script may have set before it ran the job. Workers never run those lines."""
 
-    process: int
+    process: str
     recursion_limit: int
     digit_limit: int
     locale_name: str
@@ -38,7 +38,7 @@ class Interpreter(NamedTuple):
     def as_now(cls, job_class: type) -> Self:
         csv, decimal = sys.modules.get("_csv"), sys.modules.get("_decimal")
         return cls(
-            os.getpid(),
+            _this_process(),
             sys.getrecursionlimit(),
             sys.get_int_max_str_digits(),
             locale.setlocale(locale.LC_ALL),
@@ -54,7 +54,7 @@ class Interpreter(NamedTuple):
         )
 
     def restore(self) -> None:
-        if os.getpid() == self.process:
+        if _this_process() == self.process:
             return
         sys.setrecursionlimit(self.recursion_limit)
         sys.set_int_max_str_digits(self.digit_limit)
@@ -65,6 +65,11 @@ class Interpreter(NamedTuple):
             importlib.import_module("_decimal").setcontext(self.decimal_context)
         for owner, name, value in self.class_attributes:
             setattr(owner, name, value)
+
+
+def _this_process() -> str:
+    """Text of one length, which a resume can leave out of the job's fingerprint."""
+    return f"process {os.getpid():010}"
 
 
 class Namespace(NamedTuple):
