@@ -171,7 +171,10 @@ cdef Span take_values(Reader* reader, size_t size) except *:
     """Whole values, as few as take `size` bytes."""
     cdef const uint8_t* start = reader.at
     while reader.at < reader.end and <size_t>(reader.at - start) < size:
-        skip_value(reader)
+        if reader.at[0] == FLOAT:  # the commonest in groups this large
+            take(reader, 9)
+        else:
+            skip_value(reader)
     return span(start, reader.at - start)
 
 

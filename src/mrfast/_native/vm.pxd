@@ -14,7 +14,7 @@ from .vmvalue cimport Heap, Value
 cpdef enum Op:
     # Control. `target` is where a jump goes.
     END, BAIL, JUMP, JUMP_IF, JUMP_UNLESS, MOVE, CLEAR, CHECK_SET, CHECK_IMMUTABLE
-    ITERATE, NEXT, START_RANGE, NEXT_IN_RANGE, UNPACK, EMIT, EFFECT
+    ITERATE, NEXT, START_RANGE, NEXT_IN_RANGE, UNPACK, EMIT, EMIT_EACH, EFFECT
     # Anything else gives a result.
     CALL, NOT, IS, IN, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL
     ADD, SUBTRACT, MULTIPLY, DIVIDE, FLOOR_DIVIDE, MODULO
@@ -29,6 +29,7 @@ cdef struct Instruction:
     Op op
     int count  # of operands
     Value* result
+    bint is_direct  # the result may be written there while it is worked out
     Value* a  # the first three operands, or NULL
     Value* b
     Value* c
@@ -38,7 +39,12 @@ cdef struct Instruction:
     PyObject* source  # the compiler's instruction
 
 
-# A pair to emit. With an UNSET key it is a call to make, and the key's integer numbers the function.
+cdef enum:
+    EACH_KEY = 100
+
+
+# A pair to emit. With an UNSET key it is a call to make, and the key's integer says which. With
+# the tag EACH_KEY it is a pair for each of the key's items, which are strings or numbers.
 cdef struct Effect:
     Value key
     Value value
@@ -63,7 +69,7 @@ cdef class Machine:
     cdef int run(self) except -1
 
     cdef int load_constant(self, constant, Value* register) except -1
-    cdef int compute(self, Instruction* now, Value* result) except -1
+    cdef inline int compute(self, Instruction* now, Value* result) except -1
     cdef Instruction* call_python(self, Instruction* now) except NULL
     cdef int make_room_for_effects(self) except -1
     cdef int capture(self, Value* value, int depth) except -1

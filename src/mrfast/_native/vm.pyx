@@ -10,7 +10,7 @@ from .bits cimport add_overflows, multiply_overflows, span_of, subtract_overflow
 from .vmitems cimport ABSENT, UNHASHED, iterate, look_up, realize, to_list
 from .vmtext cimport LEFT, RIGHT
 from .vmvalue cimport (
-    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, LISTED, NONE, OBJECT, STREAM, TABLE, TUPLE, UNKNOWN,
+    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, LISTED, NONE, OBJECT, OF_STRINGS, STREAM, TABLE, TUPLE, UNKNOWN,
     UNORDERED, UNSET, List, Stream, append, as_float, bail, box, float_value, is_text, is_true,
     items_of, new_list, new_tuple, next_in_stream, order, tagged, text_value, unbox,
 )
@@ -52,6 +52,7 @@ cdef class Machine:
             now.a, now.b, now.c = operands[0], operands[1], operands[2]
             operands += now.count + 3
             now.result = &self.registers[<size_t>source.result]
+            now.is_direct = not source.handlers and source.result not in source.operands
             now.target = &self.code[<size_t>source.target.position] if source.target else NULL
             now.data, now.source = span_of(source.data).data, <PyObject*>source
 
@@ -153,14 +154,24 @@ cdef class Machine:
                     continue
                 for i in range(items.count):
                     now.operands[i + 1][0] = items.items[i]
-            elif self.compute(now, &result):
-                now.result[0] = result
+            elif now.op == Op.EMIT_EACH:  # or else the loop that follows does it
+                if a.tag == LIST and now.b.tag < TUPLE and not self.mutates and are_scalars(a):
+                    if self.effect_count == self.effect_capacity:
+                        self.make_room_for_effects()
+                    effect = &self.effects[self.effect_count]
+                    self.effect_count += 1
+                    effect.key.tag, effect.key.of.list, effect.value = EACH_KEY, a.of.list, now.b[0]
+                    now = now.target
+                    continue
+            elif self.compute(now, now.result if now.is_direct else &result):
+                if not now.is_direct:
+                    now.result[0] = result
             else:
                 now = self.call_python(now)
                 continue
             now += 1
 
-    cdef int compute(self, Instruction* now, Value* result) except -1:
+    cdef inline int compute(self, Instruction* now, Value* result) except -1:
         cdef Op op = now.op
         cdef Value* a = now.a
         cdef Value* b = now.b
@@ -348,6 +359,15 @@ cdef class Machine:
             if items.items[i].tag >= TUPLE:
                 self.capture(&items.items[i], depth + 1)
         return 0
+
+
+cdef inline bint are_scalars(const Value* listed) noexcept:
+    cdef size_t i
+    if listed.size != OF_STRINGS:
+        for i in range(listed.of.list.count):
+            if listed.of.list.items[i].tag >= TUPLE:
+                return False
+    return True
 
 
 cdef inline bint compare(Op op, Value* a, Value* b, Value* result) noexcept:

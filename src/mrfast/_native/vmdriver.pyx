@@ -2,27 +2,28 @@
 
 cimport cython
 from libc.math cimport isfinite
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memchr
 
 from . cimport keys, values
-from .bits cimport Reader, Span, add_overflows, can_load, reader_of, span
+from .bits cimport Reader, Span, add_overflows, can_load, load64, low_bytes, reader_of
 from .buffer cimport Buffer
 from .collector cimport Collector
 from .drivers cimport Driver, Shortcut
-from .entry cimport INLINE_KEY, tagged_key
+from .entry cimport INLINE_KEY, INLINE_VALUE, tagged_key
 from .groups cimport Groups
 from .jsoncodec cimport add_json_string
-from .lines cimport next_line
+from .lines cimport LineScanner, scan_line, start_lines
 from .numbers cimport add_decimal, add_repr
 from .partition cimport KeyLayout
 from .protocols cimport JsonPairs
 from .pulse cimport beat
 from .sequence cimport Position
 from .sink cimport Sink
+from .strings cimport ascii_span, is_ascii
 from .table cimport Staged
 from .tokenize cimport is_utf8
-from .vm cimport Effect, Machine
+from .vm cimport EACH_KEY, Effect, Machine
 from .vmvalue cimport (
     ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, NONE, SEQUENCE, STREAM, TEXT, TUPLE, UNSET, Heap,
     List, Stream, Value, all_ascii, box, is_text, items_of, tagged, text_of, text_value, unbox,
@@ -45,7 +46,7 @@ cdef class Compiled(Shortcut):
     cdef Driver driver
     cdef Sink out
     cdef Collector collector  # if pairs can go there with no Python object
-    cdef bint is_json, is_mrjob
+    cdef bint is_json, is_mrjob, takes_short_keys
     cdef list effects
     cdef Buffer totals  # for each effect: how often it ran, and the sum of its amounts
     cdef Heap key_heap
@@ -66,7 +67,7 @@ cdef class Compiled(Shortcut):
         self.is_json = type(self.out) is JsonPairs
         target = (<JsonPairs>self.out).collector if self.is_json else self.out
         if type(target) is Collector and (<Collector>target).layout.plain:
-            self.collector = target
+            self.collector, self.takes_short_keys = target, not self.is_json
 
     def finish(self):
         cdef int64_t* totals = <int64_t*>self.totals.data
@@ -78,25 +79,27 @@ cdef class Compiled(Shortcut):
 
     cdef int take_lines(self, key, Reader* text) except -1:
         cdef Machine machine = self.machine
-        cdef Reader ahead = text[0]
+        cdef LineScanner lines
         cdef Span line
-        cdef bint is_ascii
+        cdef bint is_narrow
         if self.is_resting():
             return 0
+        start_lines(&lines, text[0])
         try:
             self.set_key(key)
-            while ahead.at < ahead.end:
-                line = next_line(&ahead)
-                while self.is_mrjob and line.size and line.data[line.size - 1] == c"\r":
+            while lines.text.at < lines.text.end:
+                line = scan_line(&lines, &is_narrow)
+                while line.size and line.data[line.size - 1] == c"\r":
                     line.size -= 1
-                is_ascii = all_ascii(line)
-                if not is_ascii and not is_utf8(line):
+                    if not self.is_mrjob:
+                        break
+                if not is_narrow and not is_utf8(line):
                     return 0
                 machine.heap.reset()
                 machine.registers[0] = self.unboxed_key
-                machine.registers[1] = text_value(TEXT - is_ascii, line.data, line.size)
+                machine.registers[1] = text_value(TEXT - is_narrow, line.data, line.size)
                 machine.run()
-                text.at = ahead.at
+                text.at = lines.text.at
                 self.commit()
         except Bail:
             self.note_failure()
@@ -134,8 +137,11 @@ cdef class Compiled(Shortcut):
         return self.commit(groups)
 
     cdef inline int set_key(self, key) except -1:
-        self.key_heap.reset()
         self.key = key
+        if type(key) is str and is_ascii(key):
+            self.unboxed_key = text_value(ASCII, ascii_span(key).data, len(<str>key))
+            return True
+        self.key_heap.reset()
         return unbox(self.key_heap, key, &self.unboxed_key)
 
     cdef inline bint is_resting(self) noexcept:
@@ -154,31 +160,38 @@ cdef class Compiled(Shortcut):
     cdef inline int commit(self, Groups groups=None) except -1:
         cdef Effect* effect = self.machine.effects
         cdef Effect* end = effect + self.machine.effect_count
-        cdef Collector out = self.collector
-        cdef Staged* pair
-        cdef size_t staged = 0
-        cdef bint is_plain = out is not None and not self.is_json
         self.driver.pairs += 1
         self.native += 1
         self.doubt -= self.doubt > 0
         beat()
         while effect < end:
-            # Short words and small numbers are most of what real jobs emit.
-            if (
-                is_plain and is_text(&effect.key) and effect.key.size - 1u < INLINE_KEY - 1u
-                and can_load(effect.key.of.text, 16) and effect.value.tag <= TEXT
-            ):
-                pair = out.next_pair()
-                pair.key = tagged_key(keys.STR, text_of(&effect.key))
-                pair.original_size = 0
-                stage_value(out, pair, &effect.value, out.contents.size, False)
-                staged += 1
+            if effect.key.tag == EACH_KEY:
+                self.pass_on_each(effect.key.of.list[0], &effect.value, groups)
+            elif self.takes_short_keys and is_short(&effect.key) and effect.value.tag <= TEXT:
+                stage_short(self.collector, &effect.key, &effect.value)
             else:
                 self.pass_on(effect, groups)
             effect += 1
-        if staged:
-            out.pairs += staged
         return True
+
+    cdef inline int pass_on_each(self, List keys_, Value* value, Groups groups) except -1:
+        cdef Collector out = self.collector
+        cdef bint is_tiny = self.takes_short_keys and is_small_int(value)
+        cdef uint64_t encoded = values.SMALL_INT + value.of.integer
+        cdef Effect effect
+        cdef Staged* pair
+        cdef size_t i
+        for i in range(keys_.count):
+            if is_tiny and is_short(&keys_.items[i]):
+                pair = out.next_pair()
+                pair.key = tagged_key(keys.STR, text_of(&keys_.items[i]))
+                pair.value, pair.size, pair.original_size = encoded, 1, 0
+                out.pairs += 1
+                out.commit_pair()
+            else:
+                effect = Effect(keys_.items[i], value[0])
+                self.pass_on(&effect, groups)
+        return 0
 
     cdef int pass_on(self, Effect* effect, Groups groups) except -1:
         cdef int64_t* totals
@@ -238,14 +251,38 @@ cdef class Compiled(Shortcut):
         return True
 
 
-cdef inline int stage_value(
-    Collector out, Staged* pair, const Value* value, size_t start, bint is_json
-) except -1:
-    if value.tag == INT and 0 <= value.of.integer < 128 and not pair.original_size:
+cdef inline bint is_short(const Value* key) noexcept:
+    """Short words and small numbers are most of what real jobs emit."""
+    return is_text(key) and key.size - 1u < INLINE_KEY - 1u and can_load(key.of.text, 16)
+
+
+cdef inline bint is_small_int(const Value* value) noexcept:
+    return value.tag == INT and <uint64_t>value.of.integer < 128
+
+
+cdef inline int stage_short(Collector out, const Value* key, const Value* value) except -1:
+    cdef Staged* pair = out.next_pair()
+    pair.key, pair.original_size = tagged_key(keys.STR, text_of(key)), 0
+    out.pairs += 1
+    if is_text(value) and 0 < value.size < INLINE_VALUE and can_load(value.of.text, 8):
+        pair.value = low_bytes(load64(value.of.text), value.size) << 8
+        pair.value |= values.SHORT_STR + value.size
+        pair.size = value.size + 1
+    elif is_small_int(value):
         pair.value, pair.size = values.SMALL_INT + value.of.integer, 1
     elif value.tag == FLOAT:
+        pair.value, pair.size = out.contents.size, 9
         values.add_float(out.contents, value.of.real)
-        pair.value, pair.size = start, out.contents.size - start
+    else:
+        return stage_value(out, pair, value, out.contents.size, False)
+    return out.commit_pair()
+
+
+cdef int stage_value(
+    Collector out, Staged* pair, const Value* value, size_t start, bint is_json
+) except -1:
+    if is_small_int(value) and not pair.original_size:
+        pair.value, pair.size = values.SMALL_INT + value.of.integer, 1
     else:
         add_value(out.contents, value, is_json)
         out.take_value(start)

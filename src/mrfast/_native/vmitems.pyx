@@ -220,7 +220,11 @@ cdef inline uint32_t* find_slot(const Table* table, const Value* key) noexcept:
 
 
 cdef inline bint is_same(const Value* a, const Value* b) noexcept:
-    return a.size == b.size and order(a, b) == 0
+    if a.size != b.size or is_text(a) != is_text(b):
+        return False
+    if is_text(a) and 0 < a.size <= 8 and can_load(a.of.text, 8) and can_load(b.of.text, 8):
+        return not low_bytes(load64(a.of.text) ^ load64(b.of.text), a.size)
+    return order(a, b) == 0
 
 
 cdef Py_ssize_t look_up(const Table* table, const Value* key) noexcept:

@@ -8,7 +8,7 @@ from .bits cimport Span, can_load, copy_bytes, range_mask, span, trailing_zeros
 from .numbers cimport add_decimal, add_repr, parse_float, parse_int
 from .tokenize cimport Scanner, scan, start_scan
 from .vmvalue cimport (
-    ASCII, BOOL, FLOAT, INT, NONE, TEXT, TUPLE, List, all_ascii, append, bail, float_value, is_text,
+    ASCII, BOOL, FLOAT, INT, NONE, OF_STRINGS, TEXT, TUPLE, List, all_ascii, append, bail, float_value, is_text,
     new_list, reserve, tagged, text_of, text_value,
 )
 
@@ -21,6 +21,12 @@ cdef inline Value part_of(const Value* text, size_t start, size_t stop) noexcept
     cdef const uint8_t* data = text.of.text + start
     cdef bint is_ascii = text.tag == ASCII or all_ascii(span(data, stop - start))
     return text_value(TEXT - is_ascii, data, stop - start)
+
+
+cdef inline List* new_strings(Heap heap, size_t capacity, Value* result) except NULL:
+    cdef List* made = new_list(heap, capacity, result)
+    result.size = OF_STRINGS
+    return made
 
 
 cdef inline bint is_space(uint8_t byte) noexcept nogil:
@@ -61,7 +67,7 @@ cdef int split(Heap heap, Value* text, Value* separator, Value* most, Value* res
 
 
 cdef int split_ascii(Heap heap, Value* text, Value* result) except -1:
-    cdef List* parts = new_list(heap, 34, result)
+    cdef List* parts = new_strings(heap, 34, result)
     cdef uint8_t[64] spare
     cdef const uint8_t* data = text.of.text
     cdef const uint8_t* chunk
@@ -112,7 +118,7 @@ cdef int split_unicode(Heap heap, Value* text, Value* result) except -1:
 
 
 cdef int split_at_byte(Heap heap, Value* text, uint8_t separator, Value* result) except -1:
-    cdef List* parts = new_list(heap, 32, result)
+    cdef List* parts = new_strings(heap, 32, result)
     cdef uint8_t[64] spare
     cdef size_t offset = 0, start = 0, stop
     cdef uint64_t cuts
@@ -330,7 +336,7 @@ cdef int match_class(
     """The matches, as re.findall gives them, or what lies `between` them, as re.split does."""
     if text.tag != ASCII:
         return False
-    cdef List* parts = new_list(heap, 32, result)
+    cdef List* parts = new_strings(heap, 32, result)
     cdef const uint8_t* data = text.of.text
     cdef size_t size = text.size, at = 0, start, rest = 0
     while True:

@@ -28,6 +28,7 @@ cdef enum Tag:
 cdef enum:
     UNORDERED = 2  # from `order`: they differ, and neither is less
     UNKNOWN = 3
+    OF_STRINGS = 1  # as a list's size: when it was made, it held nothing else
 
 cdef enum StreamKind:
     SEQUENCE = 0  # as Values
@@ -47,7 +48,7 @@ cdef union Payload:
 
 cdef struct Value:
     uint32_t tag
-    uint32_t size  # of a string or a tuple
+    uint32_t size  # of a string or a tuple; see also OF_STRINGS
     Payload of
 
 cdef struct List:

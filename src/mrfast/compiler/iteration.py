@@ -81,8 +81,11 @@ class Iteration(Expressions):
         self.refuse_set_order(iterable)
         source, position = self.program.new_register(), self.program.new_register()
         test = Label()
+        shortcut = self.program.add(Op.CLEAR, [])
         self.perform(Op.ITERATE, iterable, position, result=source, target=test)
         self._loop(Op.NEXT, [source, position], test, body)
+        self.place(end := Label())
+        self.program.loops.append((shortcut, end))
 
     def comprehend(self, node: Comprehension, body: Body) -> None:
         inner = Scope(self.scope.function, self.scope)

@@ -12,7 +12,6 @@ from mrfast.compiler.calls import as_users_function
 from mrfast.compiler.program import (
     KEY,
     VALUE,
-    Instruction,
     Label,
     Operand,
     Program,
@@ -20,6 +19,7 @@ from mrfast.compiler.program import (
     Static,
 )
 from mrfast.compiler.statements import Statements
+from mrfast.compiler.tidy import tidied
 from mrfast.model.shapes import Call
 
 MOST_PASSES = 20
@@ -40,7 +40,7 @@ def translate(call: Call, is_mrjob: bool = False) -> Program:
             if len(doubts) == known:
                 raise
         if len(doubts) == known:
-            return _tidied(translator.program)
+            return tidied(translator.program)
     raise Refusal("it has too many variables")
 
 
@@ -137,19 +137,3 @@ def _is_mutable(constant: object) -> bool:
     if type(constant) in (tuple, frozenset):
         return any(map(_is_mutable, constant))  # type: ignore[call-overload]
     return isinstance(constant, (list, dict, set))
-
-
-def _tidied(program: Program) -> Program:
-    """Without the instructions that do nothing."""
-    kept: list[Instruction] = []
-    positions = []
-    for position, instruction in enumerate(program.code):
-        positions.append(len(kept))
-        goes_on = instruction.op == Op.JUMP and instruction.target.position == position + 1  # type: ignore[union-attr]
-        if not (goes_on or (instruction.op == Op.CLEAR and not instruction.operands)):
-            kept.append(instruction)
-    labels = {label for i in kept for label in (i.target, *(h[1] for h in i.handlers)) if label}
-    for label in labels:
-        label.position = positions[label.position]
-    program.code = kept
-    return program
