@@ -39,7 +39,7 @@ def _prepare_cache(source: Path, warm: bool) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def _time(command: list[str], printed: Path | None) -> float:
+def time_command(command: list[str], printed: Path | None) -> float:
     environment = _environment()
     with printed.open("wb") if printed else nullcontext(subprocess.PIPE) as stdout:
         start = time.perf_counter()
@@ -74,7 +74,7 @@ def measure(workload: Workload, contender: Contender, store: Store) -> Figure:
             # input would escape the limit.
             _prepare_cache(source, warm=workload.memory_mib is None)
             with watch:
-                seconds = _time(command, run.output if contender.prints else None)
+                seconds = time_command(command, run.output if contender.prints else None)
             workload.check(contender, run)
         return seconds
 

@@ -1,6 +1,7 @@
 """Render the figures as Markdown, and put that in the manual."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from benchmarks.contenders import ROOT
 from benchmarks.results import Figure, Results
@@ -12,7 +13,7 @@ BEGIN = "<!-- begin generated tables -->\n"
 END = "<!-- end generated tables -->\n"
 
 
-def _table(header: Sequence[str], rule: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rule: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
@@ -33,7 +34,7 @@ def _targets(results: Results, workloads: Sequence[Workload]) -> str:
         if target.workload in workloads
     )
     header = ("Workload", "Contender", "Target", "Measured", "Result")
-    return "### Targets\n\n" + _table(header, ("---", "---", "---", "--:", "---"), rows)
+    return "### Targets\n\n" + table(header, ("---", "---", "---", "--:", "---"), rows)
 
 
 def _figures(results: Results, workload: Workload) -> str:
@@ -51,7 +52,7 @@ def _figures(results: Results, workload: Workload) -> str:
         for contender, figure in ranked
     )
     header = ("Contender", "Seconds", "Spread", "Against the fastest", "Peak MB", "Processes")
-    return f"### {workload.name}\n\n" + _table(header, ("---", *["--:"] * 5), rows)
+    return f"### {workload.name}\n\n" + table(header, ("---", *["--:"] * 5), rows)
 
 
 def render(results: Results, workloads: Sequence[Workload]) -> str:
@@ -59,8 +60,11 @@ def render(results: Results, workloads: Sequence[Workload]) -> str:
     return "\n\n".join((_setting(results), _targets(results, workloads), *tables))
 
 
-def write_page(results: Results) -> None:
-    before, rest = PAGE.read_text(encoding="utf-8").split(BEGIN)
+def replace_tables(page: Path, tables: str) -> None:
+    before, rest = page.read_text(encoding="utf-8").split(BEGIN)
     _, after = rest.split(END)
-    tables = render(results, WORKLOADS)
-    PAGE.write_text(f"{before}{BEGIN}\n{tables}\n\n{END}{after}", encoding="utf-8")
+    page.write_text(f"{before}{BEGIN}\n{tables}\n\n{END}{after}", encoding="utf-8")
+
+
+def write_page(results: Results) -> None:
+    replace_tables(PAGE, render(results, WORKLOADS))

@@ -28,7 +28,7 @@ class Figure:
     limit_missing: bool = False  # the workload asks for a cgroup, and none could be made
 
 
-def _describe_machine() -> str:
+def describe_machine() -> str:
     # lscpu, because /proc/cpuinfo names no model on aarch64.
     listing = subprocess.check_output(["lscpu"], env=os.environ | {"LC_ALL": "C"}, text=True)
     model = re.search(r"Model name:\s*(.+)", listing)
@@ -47,7 +47,7 @@ class Results:
     """The figures of this machine. Another's are left out: a ratio across two means nothing."""
 
     def __init__(self, load: bool = True) -> None:
-        self.machine = _describe_machine()
+        self.machine = describe_machine()
         self._figures: dict[str, Figure | None] = {}
         if not (load and PATH.exists()):
             return

@@ -1,0 +1,1 @@
+"""A dozen jobs of the kinds found in public coursework, with and without the compiler."""
