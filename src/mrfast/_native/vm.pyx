@@ -1,6 +1,7 @@
 """Runs a compiled function on one record."""
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from libc.math cimport isnan
 from libc.stdint cimport int64_t
 from libc.string cimport memset
@@ -16,6 +17,10 @@ from .vmvalue cimport (
 )
 
 from mrfast._native.vmvalue import Bail
+
+
+cdef extern from "Python.h":
+    Py_ssize_t Py_REFCNT(PyObject* item)
 
 
 cdef enum:
@@ -266,7 +271,7 @@ cdef class Machine:
             if a.tag != STREAM or a.of.stream.kind == LISTED:
                 bail()
             return next_in_stream(self.heap, a.of.stream, result) or bail()
-        elif op in (Op.APPEND, Op.EXTEND, Op.POP, Op.ADD_MEMBER, Op.SORT):
+        elif op in (Op.APPEND, Op.EXTEND, Op.POP, Op.SET_ITEM, Op.ADD_MEMBER, Op.SORT):
             return change(self.heap, now, result)
         elif op == Op.EFFECT:  # operands: the function's number, and its last argument or them all
             if self.effect_count == self.effect_capacity:
@@ -306,8 +311,9 @@ cdef class Machine:
                 arguments.append(box(now.operands[i]))
         try:
             if type(function) is str:
-                function = getattr(arguments.pop(0), function)
-            answer = function(*arguments)
+                answer = getattr(arguments[0], function)(*arguments[1:])
+            else:
+                answer = function(*arguments)
         except Exception as error:
             # An iterator may have been read further than Python would have.
             if now.op != Op.SUM and not isinstance(error, (MemoryError, RecursionError)):
@@ -319,7 +325,9 @@ cdef class Machine:
         if self.mutates and result.tag >= TUPLE:
             # The answer may hold a copy of a list that is yet to change.
             for i in range(<int>source.arity):
-                if now.operands[i].tag == LIST or now.operands[i].tag == TUPLE:
+                if holds_list(now.operands[i]) or (
+                    now.operands[i].tag == LIST and Py_REFCNT(PyList_GET_ITEM(arguments, i)) > 1
+                ):
                     bail()
         now.result[0] = result
         return now + 1
@@ -368,6 +376,15 @@ cdef inline bint are_scalars(const Value* listed) noexcept:
             if listed.of.list.items[i].tag >= TUPLE:
                 return False
     return True
+
+
+cdef bint holds_list(const Value* value) noexcept:
+    cdef size_t i
+    if value.tag == LIST or value.tag == TUPLE:
+        for i in range(items_of(value).count):
+            if items_of(value).items[i].tag == LIST or holds_list(&items_of(value).items[i]):
+                return True
+    return False
 
 
 cdef inline bint compare(Op op, Value* a, Value* b, Value* result) noexcept:
@@ -442,6 +459,9 @@ cdef int change(Heap heap, Instruction* now, Value* result) except -1:
     at += changed.count if at < 0 else 0
     if now.b and now.b.tag != INT or not 0 <= at < <int64_t>changed.count:
         return False
+    if now.op == Op.SET_ITEM:
+        changed.items[at] = now.c[0]
+        return True
     result[0] = changed.items[at]
     changed.count -= 1
     for i in range(at, <int64_t>changed.count):

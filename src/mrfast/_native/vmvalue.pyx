@@ -16,6 +16,7 @@ from .strings cimport PyUnicode_DATA, from_utf8, is_ascii
 import re
 from collections import Counter, OrderedDict
 from datetime import date, datetime, time, timedelta
+from time import struct_time
 
 
 cdef extern from "Python.h":
@@ -34,7 +35,8 @@ cdef enum:
 
 PLAIN_TYPES = frozenset({
     int, bytes, list, tuple, dict, set, frozenset, Counter, OrderedDict, date, datetime, time,
-    timedelta, re.Match, re.Pattern, *map(type, ({}.keys(), {}.values(), {}.items())),
+    timedelta, struct_time, re.Match, re.Pattern,
+    *map(type, ({}.keys(), {}.values(), {}.items())),
 })
 
 
