@@ -89,7 +89,9 @@ def _explain_mrjob(job: MRJob) -> Iterator[Row]:
             if function := step.given.get(role) or step.given.get(f"{role}_raw"):
                 failure = _run_hook(step[f"{role}_init"])
                 verdict = Verdict(None, "it reads its input as lines, not as native pairs")
-                if (number - 1, role) in native:
+                if step.given.get(f"{role}_raw"):
+                    verdict = Verdict(None, "it reads its input itself")
+                elif (number - 1, role) in native:
                     verdict = judge(Call(function, role, 2), is_mrjob=True)
                 yield _row(number, role, verdict, failure)
 

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType, MemberDescriptorType, ModuleType
@@ -9,7 +10,7 @@ from typing import Any
 
 from mrfast._native.vm import Op
 from mrfast._native.vmvalue import PLAIN_TYPES
-from mrfast.compiler.program import Handlers, Label, Operand, Program, Refusal, Static
+from mrfast.compiler.program import Handlers, Instruction, Label, Operand, Program, Refusal, Static
 from mrfast.compiler.scope import Scope
 
 SCALARS = (type(None), bool, int, float, str)
@@ -27,7 +28,9 @@ class Builder:
         self.program = Program()
         self.scope = Scope(None)
         self.handlers: Handlers = ()
+        self.is_in_try = False  # even where `handlers` leaves errors to Python
         self.is_conditional = False
+        self.stream: int | None = None  # the register of a reducer's values
         self.ints: set[int] = set()  # registers that hold an int, whatever the input
         self.fresh: set[int] = set()  # registers that hold nothing that outside code can reach
         self._last_label = -1
@@ -47,6 +50,8 @@ class Builder:
         self, op: Op, operands: Sequence[Operand], function: Any = None, **details: Any
     ) -> int:
         """Add an instruction, and return the new register that holds its result."""
+        if op == Op.CALL:
+            self.require_objects(operands)
         result = self.program.new_register()
         self._temporaries.add(result)
         details.setdefault("arity", len(operands))
@@ -80,10 +85,21 @@ class Builder:
         if operand not in self.fresh:
             raise Refusal(complaint)
 
+    def makers(self, operand: Operand) -> list[Instruction]:
+        """Those so far. They tell what a register may hold, never what it must."""
+        return [made for made in self.program.code if made.result == operand]
+
     def refuse_set_order(self, operand: Operand) -> None:
         """The VM would notice too, but then for every record."""
-        if any(made.op == Op.TO_SET and made.result == operand for made in self.program.code):
-            raise Refusal("it depends on the order of a set")
+        if any(made.op == Op.TO_SET for made in self.makers(operand)):
+            raise Refusal("it could depend on the order of a set")
+
+    def require_objects(self, operands: Sequence[Operand]) -> None:
+        """The VM's own sets, and a reducer's values, have no Python object to hand on."""
+        for operand in operands:
+            self.refuse_set_order(operand)
+            if operand == self.stream:
+                raise Refusal("it passes its values on, rather than a list of them")
 
     def copy(self, operand: Operand) -> Operand:
         """One that a later assignment to a variable cannot change."""
@@ -119,8 +135,7 @@ class Builder:
     def maybe(self) -> Iterator[None]:
         """Code that may not run, so what it assigns may stay unset."""
         scope, before = self.scope, set(self.scope.assigned)
-        with self.setting(is_conditional=True):
-            yield
+        yield
         scope.assigned = before
 
     def load_name(self, name: str) -> Operand:
@@ -128,7 +143,7 @@ class Builder:
             raise Refusal(f"it uses the private name {name}")
         holder = self.scope.holder_of(name)
         if holder is None:
-            return self.from_outside(self.scope.outside(name))
+            return self.load_outside(name)
         operand = holder.names[name]
         if name not in holder.assigned:
             if isinstance(operand, Static):
@@ -139,12 +154,19 @@ class Builder:
             self.perform(Op.CHECK_SET, operand)
         return operand
 
+    def load_outside(self, name: str) -> Static:
+        value = self.scope.outside(name)
+        self.program.reads_outside |= isinstance(value, FunctionType)  # the name may be rebound
+        return self.from_outside(value)
+
     def from_outside(self, value: Any) -> Static:
         self.program.reads_outside |= not (callable(value) or isinstance(value, ModuleType))
         return Static(value)
 
     def static_attribute(self, owner: Any, name: str) -> Static:
         """Only where reading it runs no code, so that once is as good as each time."""
+        if owner is sys.modules["mrfast"]:
+            getattr(owner, name, None)  # its names load on first use
         found = inspect.getattr_static(owner, name, self)
         if found is self or (name.startswith("__") and not name.endswith("__")):
             raise Refusal(f"it reads .{name}, which is not there before the first record")

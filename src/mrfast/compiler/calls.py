@@ -5,8 +5,9 @@ import functools
 import operator
 import re
 import sys
+from collections import Counter
 from string import Formatter
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from mrfast._native.vm import Op
@@ -22,7 +23,6 @@ from mrfast.model.pickling import is_installed
 
 _COLLECTIONS = {list: Op.TO_LIST, tuple: Op.TO_TUPLE, set: Op.TO_SET}
 _CONSUMERS = (list, tuple, set, sum, min, max, sorted)
-_GIVES_NEW_LIST = ("split", "rsplit", "splitlines", "findall")
 _REGEX_FUNCTIONS = (re.findall, re.split, re.sub, re.search, re.match, re.fullmatch)
 _OUR_JOBS = ("mrfast.apps.", "mrfast.compat.mrjob.step", "mrfast.model.step")
 _OPERATORS = {operator.add: ast.Add(), operator.mul: ast.Mult(), operator.sub: ast.Sub()}
@@ -47,6 +47,10 @@ class Calls(Iteration):
             return self.compute(Op.TAKE_NEXT, [self.value(node.args[0])])
         if library.is_among(function, _CONSUMERS) and len(node.args) == 1:
             return self._consume(function, self.items(node.args[0]), node)
+        if library.is_among(function, (dict, Counter)) and any(map(self.is_lazy, node.args)):
+            with self.setting(handlers=()):
+                given = list(map(self.items, node.args))
+                return self.call_object(function, given, self.keywords_of(node))
         if library.only_logs(function):
             return self._leave_to_python(node)
         return self.call_object(function, *self.arguments_of(node))
@@ -77,6 +81,8 @@ class Calls(Iteration):
         if library.is_counter(function):
             return self._count(function, given, named)
         if library.from_module(function, "mrfast._native.sink", "emit") and len(given) == 2:
+            if named:
+                raise Refusal("it emits with unusual arguments")
             self.emit(*given)
             return Static(None)
         if isinstance(function, Fold) and not function.initial and len(given) == 1:
@@ -91,6 +97,10 @@ class Calls(Iteration):
         if getattr(function, "__objclass__", None) is str and given and not named:  # str.lower
             text = self.compute(Op.CALL, given[:1], str.__str__)  # which checks its type
             return self._method(text, function.__name__, given[1:])
+        if isinstance(function, BuiltinMethodType) and type(function.__self__) in (str, re.Pattern):
+            return self._method(Static(function.__self__), function.__name__, given, named)
+        if library.is_steady(function) and not named:
+            return self.precomputed(function, given)
         if not library.is_pure(function):
             raise Refusal(f"it calls {getattr(function, '__name__', type(function).__name__)}()")
         result = self.call_named(function, given, named)
@@ -99,6 +109,7 @@ class Calls(Iteration):
         return result
 
     def emit(self, key: Operand, value: Operand) -> None:
+        self.require_objects([key, value])
         self.program.emits_only_ints &= self.is_int(value)
         self.perform(Op.EMIT, key, value)
 
@@ -109,6 +120,7 @@ class Calls(Iteration):
 
     def _builtin(self, function: Any, given: list[Operand]) -> Operand | None:
         if library.is_among(function, library.CONVERSIONS) and len(given) == 1:
+            self.require_objects(given if function is not len else [])
             result = self.compute(library.CONVERSIONS[function], given, function)
             if function is int or function is len:
                 self.ints.add(result)
@@ -200,7 +212,9 @@ class Calls(Iteration):
             raise Refusal("it counts with unusual arguments")
         known = [name.value for name in given[:-1] if isinstance(name, Static)]
         is_fixed = len(known) == names and all(type(name) is str for name in known)
-        if self.handlers and not (is_fixed and self.is_int(given[-1])):
+        if not is_fixed and names == 2:  # mrjob takes names of any type
+            given[:2] = [self.to_text(name, str) for name in given[:2]]
+        if self.is_in_try and not ((is_fixed or names == 2) and self.is_int(given[-1])):
             raise Refusal("a counter's error could be caught here")
         self.program.effects.append(Effect(function, tuple(known) if is_fixed else None))
         argument = given[-1] if is_fixed else self.compute(Op.BUILD_TUPLE, given)
@@ -217,12 +231,20 @@ class Calls(Iteration):
         return Static(None)
 
     def _method_call(self, owner: Operand, name: str, node: ast.Call) -> Operand:
-        if name in library.CHANGING_METHODS or name == "sort":
-            return self._change(owner, name, node)
-        if name == "join" and len(node.args) == 1 and not node.keywords:
-            self.refuse_set_order(parts := self.items(node.args[0]))
-            return self._method(owner, name, [parts])
-        return self._method(owner, name, *self.arguments_of(node))
+        # Python misses a method before it evaluates the arguments, and the VM only after.
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        is_in_order = all(isinstance(argument, (ast.Name, ast.Constant)) for argument in arguments)
+        is_in_order |= isinstance(owner, Static) and hasattr(owner.value, name)
+        if name == "append" and self.handlers and not is_in_order:
+            self.perform(Op.EXTEND, owner, Static(()))  # which only a list survives
+            is_in_order = True
+        with self.setting(handlers=self.handlers if is_in_order else ()):
+            if name in library.CHANGING_METHODS or name == "sort":
+                return self._change(owner, name, node)
+            if name == "join" and len(node.args) == 1 and not node.keywords:
+                self.refuse_set_order(parts := self.items(node.args[0]))
+                return self._method(owner, name, [parts])
+            return self._method(owner, name, *self.arguments_of(node))
 
     def _method(
         self,
@@ -246,7 +268,7 @@ class Calls(Iteration):
             result = self.compute(Op.IS_ALL_OF, [owner], name, data=members_of(getattr(str, name)))
         if result is None:
             result = self.compute(op if len(given) in counts else Op.CALL, [owner, *given], name)
-        if name in _GIVES_NEW_LIST and isinstance(result, int):
+        if (hasattr(str, name) or name == "findall") and isinstance(result, int):
             self.fresh.add(result)
         return result
 
@@ -260,8 +282,11 @@ class Calls(Iteration):
         op, counts = library.CHANGING_METHODS.get(name, (Op.CALL, ()))
         if options or len(node.args) not in counts:
             raise unsupported(node)
-        read = self.items if name == "extend" else self.value
-        return self.compute(op, [owner, *map(read, node.args)])
+        if name == "extend" and self.is_lazy(node.args[0]):  # which may read the growing list
+            self.perform(Op.EXTEND, owner, Static(()))
+            self.each(node.args[0], lambda item: self.perform(Op.APPEND, owner, item))
+            return Static(None)
+        return self.compute(op, [owner, *map(self.value, node.args)])
 
     def _format(self, template: str, given: list[Operand]) -> Operand | None:
         """If it has only plain fields, numbered in order."""
@@ -317,7 +342,7 @@ def as_users_function(function: Any) -> FunctionType | MethodType | None:
     call = type(function).__call__
     if isinstance(call, FunctionType):
         function = MethodType(call, function)
-    plain = getattr(function, "__func__", function)
+    plain = function.__func__ if isinstance(function, MethodType) else function
     if not isinstance(plain, FunctionType):
         return None
     # The built-in jobs are compiled like anyone's.

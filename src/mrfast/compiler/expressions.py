@@ -1,7 +1,9 @@
 """Expressions other than calls and comprehensions."""
 
 import ast
+import contextlib
 import operator
+import os
 from typing import Any
 
 from mrfast._native.vm import Op
@@ -48,7 +50,9 @@ class Expressions(Builder):
                 return self._set(list(map(self.value, items)))
             case ast.Dict(keys, values) if None not in keys:
                 pairs = zip(filter(None, keys), values, strict=True)
-                return self.compute(Op.CALL, [self.value(n) for p in pairs for n in p], _to_dict)
+                return self.compute(
+                    Op.CALL, [self.value(n) for p in pairs for n in p], library.to_dict
+                )
             case ast.JoinedStr(parts):
                 return self.build_text(list(map(self._text_part, parts)))
         raise unsupported(node)
@@ -78,11 +82,21 @@ class Expressions(Builder):
             are_ints = isinstance(left.value, int) and isinstance(right.value, int)
             if are_ints and isinstance(op, (ast.Add, ast.Sub, ast.BitOr)):
                 return Static(function(left.value, right.value))
+        self.require_objects([left, right])
         result = self.compute(code, [left, right], function)
         if isinstance(op, _KEEPS_INTS) and self.is_int(left) and self.is_int(right):
             self.ints.add(result)
         self.fresh.add(result)
         return result
+
+    def precomputed(self, function: Any, given: list[Operand]) -> Operand:
+        """A call whose result depends on nothing that changes between records."""
+        known = [operand.value for operand in given if isinstance(operand, Static)]
+        if len(known) == len(given) and all(type(value) in SCALARS for value in known):
+            with contextlib.suppress(Exception):
+                return self.from_outside(function(*known))
+        self.program.reads_outside = True
+        return self.compute(Op.CALL, given, function)
 
     def build_tuple(self, items: list[Operand]) -> Operand:
         known = [item.value for item in items if isinstance(item, Static)]
@@ -103,6 +117,7 @@ class Expressions(Builder):
     def to_text(self, operand: Operand, function: Any = format) -> Operand:
         if isinstance(operand, Static) and type(operand.value) in SCALARS:
             return Static(function(operand.value))
+        self.require_objects([operand])
         return self.compute(Op.TO_STR, [operand], function)
 
     def _text_part(self, node: ast.expr) -> Operand:
@@ -126,6 +141,8 @@ class Expressions(Builder):
         return self.compute(Op.CALL, [owner], operator.attrgetter(name))
 
     def _subscript(self, container: Operand, index: ast.expr) -> Operand:
+        if getattr(container, "value", None) is os.environ:
+            return self.precomputed(os.environ.__getitem__, [self.value(index)])
         if not isinstance(index, ast.Slice):
             return self.compute(Op.ITEM, [container, self.value(index)], operator.getitem)
         ends = (index.lower, index.upper, index.step)
@@ -162,6 +179,7 @@ class Expressions(Builder):
             result = self.compute(Op.IN, operands, operator.contains, arity=2)
         else:
             code, function = library.BINARY[type(op)]
+            self.require_objects([left, right])
             return self.compute(code, [left, right], function)
         return self.compute(Op.NOT, [result]) if isinstance(op, (ast.IsNot, ast.NotIn)) else result
 
@@ -205,7 +223,3 @@ def is_object(operand: Operand) -> bool:
 
 def _slice(sequence: Any, start: Any, stop: Any, step: Any) -> Any:
     return sequence[start:stop:step]
-
-
-def _to_dict(*items: Any) -> dict[Any, Any]:
-    return dict(zip(items[::2], items[1::2], strict=True))

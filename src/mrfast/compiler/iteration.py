@@ -2,8 +2,8 @@
 
 import ast
 import contextlib
-import inspect
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from mrfast._native.vm import Op
@@ -14,6 +14,7 @@ from mrfast.compiler.program import Label, Operand, Refusal, Static
 from mrfast.compiler.scope import Comprehension, Scope
 
 LONGEST_UNROLLED = 16
+MOST_LISTED = 50_000  # items of a library's iterator, which Python would hold one at a time
 _LAZY_BUILTINS = (range, enumerate, zip, reversed, map, filter)
 
 
@@ -26,6 +27,10 @@ class Iteration(Expressions):
             self.comprehend(node, lambda item: self.perform(Op.ADD_MEMBER, result, item))
             self.fresh.add(result)
             return result
+        if isinstance(node, ast.DictComp):
+            pairs = ast.ListComp(ast.Tuple([node.key, node.value]), node.generators)
+            with self.setting(handlers=()):  # Python might have refused an earlier key
+                return self.compute(Op.CALL, [self.gather(pairs)], dict)
         return super().value(node)
 
     def known(self, node: ast.expr) -> Any:
@@ -33,8 +38,9 @@ class Iteration(Expressions):
         if isinstance(node, ast.Name):
             holder = self.scope.holder_of(node.id)
             if holder is None:
-                return self.scope.outside(node.id)
-            return getattr(holder.names[node.id], "value", None)
+                return self.load_outside(node.id).value
+            if node.id in holder.assigned:
+                return getattr(holder.names[node.id], "value", None)
         if isinstance(node, ast.Attribute) and is_object(owner := Static(self.known(node.value))):
             return self.static_attribute(owner.value, node.attr).value
         return None
@@ -45,9 +51,8 @@ class Iteration(Expressions):
         function = self.known(node.func)
         return (
             library.is_among(function, _LAZY_BUILTINS)
-            or library.from_module(function, "csv", "reader")
-            or library.from_module(function, "itertools", "combinations")
-            or inspect.isgeneratorfunction(function)
+            or library.is_iterator(function)
+            or library.is_generator(function)
         )
 
     def items(self, node: ast.expr) -> Operand:
@@ -130,15 +135,12 @@ class Iteration(Expressions):
 
     def _each_of_call(self, node: ast.Call, body: Body, may_unroll: bool) -> None:
         function, arguments = self.known(node.func), node.args
-        if inspect.isgeneratorfunction(function):
+        if library.is_generator(function):
             self.inline(function, *self.arguments_of(node), body)
         elif function is enumerate and 1 <= len(arguments) + len(node.keywords) <= 2 and arguments:
             self._enumerate(node, body)
-        elif library.from_module(function, "csv", "reader") or function.__name__ == "combinations":
-            given, named = self.arguments_of(node)
-            with self.setting(handlers=()):
-                rows = self.call_named(lambda *a, **k: list(function(*a, **k)), given, named)
-            self.each_in(rows, body)
+        elif library.is_iterator(function) or function is zip or function is reversed:
+            self._at_once(function, node, body)
         elif node.keywords or not arguments:
             raise unsupported(node)
         elif function is range and len(arguments) <= 3:
@@ -147,8 +149,6 @@ class Iteration(Expressions):
             self.each(arguments[1], lambda item: body(self.apply(arguments[0], [item])))
         elif function is filter and len(arguments) == 2:
             self.each(arguments[1], lambda item: self._filter(arguments[0], item, body))
-        elif function is zip or (function is reversed and len(arguments) == 1):
-            self._at_once(function, node, body)
         else:
             raise unsupported(node)
 
@@ -191,14 +191,22 @@ class Iteration(Expressions):
         self.place(skip)
 
     def _at_once(self, function: Any, node: ast.Call, body: Body) -> None:
-        """All the items first, which shows only if the body changes a list."""
-        first = node.args[0]
-        if function is reversed and self.is_lazy(first) and self.called(first) is not range:
-            raise unsupported(node)
+        """All the items first, which shows only if the body changes a list that is being read."""
+
+        def listed(*given: Any, **named: Any) -> list[Any]:
+            items = list(islice(function(*given, **named), MOST_LISTED))
+            if len(items) == MOST_LISTED:
+                raise MemoryError
+            return items
+
         with self.setting(handlers=()):
-            given = list(map(self.items, node.args))
-            made = self.compute(Op.CALL, given, lambda *a: list(function(*a)))
-        with self.unchanging(node):
+            # Of the lazy arguments, only a range shows nothing of how far it was read.
+            given = [self.items(a) if self.called(a) is range else self.value(a) for a in node.args]
+            made = self.call_named(listed, given, self.keywords_of(node))
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        are_new = all(isinstance(argument, (ast.List, ast.Constant)) for argument in arguments)
+        is_safe = are_new or function.__module__ == "itertools"  # those copy their arguments
+        with contextlib.nullcontext() if is_safe else self.unchanging(node):
             self.each_in(made, body)
 
     @contextlib.contextmanager
@@ -213,10 +221,12 @@ class Iteration(Expressions):
         return self.known(node.func) if isinstance(node, ast.Call) else None
 
     def arguments_of(self, node: ast.Call) -> tuple[list[Operand], dict[str, Operand]]:
+        return list(map(self.value, node.args)), self.keywords_of(node)
+
+    def keywords_of(self, node: ast.Call) -> dict[str, Operand]:
         if any(keyword.arg is None for keyword in node.keywords):
             raise unsupported(node)
-        given = list(map(self.value, node.args))
-        return given, {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
+        return {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
 
     def call_named(self, function: Any, given: list[Operand], named: dict[str, Operand]) -> int:
         """One of CPython's own functions. A str names a method of the first argument."""

@@ -2,12 +2,17 @@
 
 import ast
 import datetime
+import inspect
 import json
 import math
 import operator
+import os
 import re
 import sys
+import time
+from collections import Counter
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from mrfast._native.vm import Op
@@ -64,13 +69,16 @@ CHANGING_METHODS = {
 # Of str, dict, list, re.Pattern, re.Match and the dates.
 PURE_METHODS = {
     *(name for name in dir(str) if not name.startswith("_")),
-    *("get", "keys", "values", "items", "decode", "is_integer"),
+    *("get", "keys", "values", "items", "most_common", "decode", "is_integer"),
     *("findall", "fullmatch", "match", "search", "sub", "group", "groups", "groupdict"),
     *("start", "end", "span"),
     *("date", "time", "isoformat", "isocalendar", "isoweekday", "strftime", "timestamp"),
     *("toordinal", "total_seconds", "weekday"),
 }
-ATTRIBUTES = ("year", "month", "day", "hour", "minute", "second", "days", "seconds")
+ATTRIBUTES = (
+    *("year", "month", "day", "hour", "minute", "second", "days", "seconds"),
+    *(name for name in dir(time.struct_time) if name.startswith("tm_")),
+)
 
 CONVERSIONS: dict[Any, Op] = {
     len: Op.LEN,
@@ -80,12 +88,18 @@ CONVERSIONS: dict[Any, Op] = {
 }
 _PURE_FUNCTIONS = (
     *(abs, ascii, bin, bool, chr, divmod, float, format, hex, int, len, max, min, ord, pow, repr),
-    *(round, str, sum, json.loads, json.dumps, re.escape),
+    *(round, str, sum, dict, Counter, json.loads, json.dumps, ast.literal_eval, re.escape),
+    *(time.gmtime, time.localtime, time.mktime, time.strftime, time.strptime),
+    *(os.path.basename, os.path.dirname, os.path.split, os.path.splitext),
     *(re.findall, re.fullmatch, re.match, re.search, re.split, re.sub),
     *(datetime.date, datetime.datetime, datetime.timedelta),
     *(function for function in vars(math).values() if callable(function)),
 )
-_PURE_CLASS_METHODS = ("strptime", "fromisoformat", "fromtimestamp", "fromordinal", "maketrans")
+_PURE_CLASS_METHODS = ("strptime", "fromisoformat", "fromtimestamp", "utcfromtimestamp")
+_ITERATORS = {
+    "csv": ("reader", "DictReader"),
+    "itertools": ("combinations", "combinations_with_replacement", "permutations", "product"),
+}
 
 
 def is_among(function: object, choices: Any) -> bool:
@@ -94,9 +108,31 @@ def is_among(function: object, choices: Any) -> bool:
 
 def is_pure(function: Any) -> bool:
     owner = getattr(function, "__self__", None)
-    if is_among(owner, (datetime.date, datetime.datetime)) or function is str.maketrans:
+    if is_among(owner, (datetime.date, datetime.datetime)):
         return function.__name__ in _PURE_CLASS_METHODS
     return is_among(function, _PURE_FUNCTIONS)
+
+
+def is_steady(function: Any) -> bool:
+    """It gives one result throughout a task, and takes long to find it."""
+    return (
+        is_among(function, (str.maketrans, os.getenv))
+        or (getattr(function, "__self__", None) is os.environ and function.__name__ == "get")
+        or from_module(function, "mrfast.compat.mrjob.compat", "jobconf_from_env")
+    )
+
+
+def is_iterator(function: object) -> bool:
+    return any(from_module(function, home, n) for home, names in _ITERATORS.items() for n in names)
+
+
+def is_generator(function: object) -> bool:
+    plain = function.__func__ if inspect.ismethod(function) else function
+    return isinstance(plain, FunctionType) and inspect.isgeneratorfunction(plain)
+
+
+def to_dict(*items: Any) -> dict[Any, Any]:
+    return dict(zip(items[::2], items[1::2], strict=True))
 
 
 def from_module(function: object, module: str, name: str) -> bool:

@@ -22,6 +22,7 @@ class Scope:
     assigned: set[str] = field(default_factory=set)  # for certain, at this point
     unsure: set[int] = field(default_factory=set)  # registers that may be read while unset
     stores: dict[str, list[ast.AST]] = field(default_factory=dict)
+    tree: ast.AST | None = None
     loops: list[tuple[Label, Label]] = field(default_factory=list)  # to continue and to break
     on_yield: Callable[[ast.expr], None] | None = None
     on_return: Callable[[ast.expr | None], None] | None = None

@@ -1,6 +1,7 @@
 """Statements, and whole functions, which are inlined where they are called."""
 
 import ast
+import copy
 import importlib
 import inspect
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from mrfast.compiler.source import definition_of
 
 DEEPEST_CALL = 8
 LARGEST_UNROLLED_BODY = 60  # in nodes
+_MAKES_LIST = (Op.BUILD_LIST, Op.TO_LIST, Op.SPLIT)
 
 
 class Statements(Calls):
@@ -26,7 +28,9 @@ class Statements(Calls):
     def inline(
         self, function: Any, arguments: list[Operand], named: dict[str, Operand], body: Body | None
     ) -> Operand:
-        result = self.program.new_register()
+        if inspect.isgeneratorfunction(function) and not body:
+            raise Refusal(f"it keeps the generator {function.__name__}() rather than looping on it")
+        result, outer = self.program.new_register(), self.handlers
         returned: list[Operand] = []
 
         def on_return(node: ast.expr | None) -> None:
@@ -35,6 +39,8 @@ class Statements(Calls):
 
         def on_yield(node: ast.expr) -> None:
             assert body
+            if any(issubclass(GeneratorExit, h[0]) for h in self.handlers if h not in outer):
+                raise Refusal("a bare `except` would notice if this generator were left early")
             body(self.copy(self.value(node)))
 
         self.run_function(function, arguments, named, on_return, on_yield if body else None)
@@ -59,13 +65,13 @@ class Statements(Calls):
             raise Refusal(f"the source of {code.co_name}() is missing or has changed")
         if self._depth > DEEPEST_CALL:
             raise Refusal(f"{code.co_name}() is recursive")
-        scope, end = Scope(function, stores=find_stores(tree), on_yield=on_yield), Label()
+        scope, end = Scope(function, stores=find_stores(tree), tree=tree), Label()
 
         def leave(node: ast.expr | None) -> None:
             on_return(node)
             self.jump(end)
 
-        scope.on_return = leave
+        scope.on_return, scope.on_yield = leave, on_yield
         body = tree.body
         if isinstance(body, ast.expr):
             body = [ast.copy_location(ast.Return(body), body)]
@@ -89,7 +95,11 @@ class Statements(Calls):
             given = signature.bind(*arguments, **named).arguments
         except TypeError as error:
             raise Refusal(f"it calls {code.co_name}() wrongly: {error}") from None
-        for name in scope.stores:
+        for name, nodes in scope.stores.items():
+            if name not in code.co_varnames + code.co_cellvars:
+                raise self._placed(
+                    Refusal(f"it changes {name}, which outlives the record"), nodes[0]
+                )
             self._declare(name)
         for name, parameter in signature.parameters.items():
             operand = given[name] if name in given else self.from_outside(parameter.default)
@@ -126,16 +136,43 @@ class Statements(Calls):
 
     def block(self, statements: list[ast.stmt]) -> bool:
         """False if control never reaches its end."""
-        for statement in statements:
+        pending = statements[::-1]
+        while pending:
+            statement = pending.pop()
             try:
-                if not self._statement(statement):
+                if pending and (joined := self._joined(statement, pending[-1])):
+                    pending[-1] = joined
+                elif not self._statement(statement):
                     return False
             except Refusal as refusal:
-                assert self.scope.function
-                path = self.scope.function.__code__.co_filename
-                refusal.place = refusal.place or f"{path}, line {statement.lineno}"
-                raise
+                raise self._placed(refusal, statement) from None
         return True
+
+    def _placed(self, refusal: Refusal, node: Any) -> Refusal:
+        assert self.scope.function
+        path = self.scope.function.__code__.co_filename
+        refusal.place = refusal.place or f"{path}, line {node.lineno}"
+        return refusal
+
+    def _joined(self, first: ast.stmt, second: ast.stmt) -> ast.stmt | None:
+        """One statement, if the first names an iterator and the second begins with its only use."""
+        match first:
+            case ast.Assign([ast.Name(name)], iterator) if self.is_lazy(iterator):
+                assert self.scope.tree
+                if sum(getattr(node, "id", "") == name for node in ast.walk(self.scope.tree)) != 2:
+                    return None
+            case _:
+                return None
+        match second := copy.copy(second):
+            case ast.For(iter=ast.Name(used)) if used == name:
+                second.iter = iterator
+            case ast.Assign(
+                value=ast.Call(ast.Name() as function, [ast.Name(used)], [])
+            ) | ast.Return(ast.Call(ast.Name() as function, [ast.Name(used)], [])) if used == name:
+                second.value = ast.Call(function, [iterator], [])
+            case _:
+                return None
+        return second
 
     def _statement(self, node: ast.stmt) -> bool:
         scope = self.scope
@@ -144,7 +181,7 @@ class Statements(Calls):
                 scope.on_yield(item)
             case ast.Expr(ast.YieldFrom(iterable)) if scope.on_yield:
                 self.each(iterable, lambda item: self._yield(scope, item))
-            case ast.Expr(ast.Constant()) | ast.Pass():
+            case ast.Expr(ast.Constant()) | ast.Pass() | ast.Global() | ast.Nonlocal():
                 pass
             case ast.Expr(expression):
                 self.value(expression)
@@ -154,6 +191,8 @@ class Statements(Calls):
                 self._assignment([target], expression)
             case ast.AugAssign(ast.Name(name), op, expression):
                 self._augment(name, op, expression)
+            case ast.AugAssign(ast.Subscript() as target, op, expression):
+                self._augment_item(target, op, expression)
             case ast.If():
                 return self._if(node)
             case ast.For():
@@ -162,7 +201,7 @@ class Statements(Calls):
                 self._while(node)
             case ast.Try(finalbody=[]):
                 return self._try(node)
-            case ast.Assert(test, message):
+            case ast.Assert(test, message) if __debug__:
                 self.jump_if(test, True, passed := Label())
                 self._bail(message)
                 self.place(passed)
@@ -198,7 +237,8 @@ class Statements(Calls):
         kind = raised and self.known(raised.func if isinstance(raised, ast.Call) else raised)
         is_builtin = getattr(kind, "__module__", None) == "builtins"
         # The user's own class could do anything, which matters only if the task goes on.
-        if raised and not (isinstance(kind, type) and (is_builtin or not self.handlers)):
+        is_error = isinstance(kind, type) and issubclass(kind, Exception)
+        if raised and not (is_error and (is_builtin or not self.is_in_try)):
             raise unsupported(node)
         self._bail(*getattr(raised, "args", ()), node.cause)
 
@@ -209,7 +249,9 @@ class Statements(Calls):
                 for name, operand in zip(names, operands, strict=True):
                     self.assign(name, operand)
             case [ast.Tuple() | ast.List() as target], _:
-                self.assign(target, self.items(node))
+                # Python stops reading an iterator as soon as it has too many items.
+                with self.setting(handlers=() if self.is_lazy(node) else self.handlers):
+                    self.assign(target, self.items(node))
             case [target], _:
                 self.assign(target, self.value(node), is_last_use=True)
             case _:
@@ -227,8 +269,24 @@ class Statements(Calls):
                 self._store(target.id, operand, is_last_use)
         elif isinstance(target, (ast.Tuple, ast.List)):
             self._unpack(target.elts, operand)
+        elif isinstance(target, ast.Subscript):
+            self.perform(Op.SET_ITEM, *self._own_item(target), operand)
         else:
             raise _changes_state(target) or unsupported(target)
+
+    def _own_item(self, target: ast.Subscript) -> tuple[Operand, Operand]:
+        """A list that the function made, and an index."""
+        owner = self.give_name(self.value(target.value))
+        self.require_fresh(owner, str(_changes_state(target)))
+        self.program.mutates = True
+        return owner, self.give_name(self.value(target.slice))
+
+    def _augment_item(self, target: ast.Subscript, op: ast.operator, node: ast.expr) -> None:
+        place = self._own_item(target)
+        current = self.compute(Op.ITEM, place)
+        self.perform(Op.CHECK_IMMUTABLE, current)
+        self.may_change_in_place = True
+        self.perform(Op.SET_ITEM, *place, self.binary(op, current, self.value(node)))
 
     def _is_settled(self, name: str) -> bool:
         """Whether a variable's one assignment comes before every use, so it needs no register."""
@@ -258,7 +316,8 @@ class Statements(Calls):
 
     def _augment(self, name: str, op: ast.operator, node: ast.expr) -> None:
         current = self.load_name(name)
-        if isinstance(node, (ast.List, ast.ListComp)) and isinstance(op, ast.Add):
+        is_list = any(made.op in _MAKES_LIST for made in self.makers(current))
+        if (is_list or isinstance(node, (ast.List, ast.ListComp))) and isinstance(op, ast.Add):
             self.require_fresh(current, f"`{name} +=` may change a list that outlives the record")
             self.program.mutates = True
             self.perform(Op.EXTEND, current, self.value(node))
@@ -277,7 +336,7 @@ class Statements(Calls):
         self.jump_if(node.test, False, other)
         outcomes = []
         for branch in (node.body, node.orelse):
-            with self.maybe():
+            with self.maybe(), self.setting(is_conditional=True):
                 if self.block(branch):
                     outcomes.append(set(scope.assigned))
                     if branch is node.body and node.orelse:
@@ -335,15 +394,14 @@ class Statements(Calls):
         labels = [Label() for _ in node.handlers]
         handlers = tuple(zip(map(self._caught_by, node.handlers), labels, strict=True))
         before = set(scope.assigned)
-        with self.setting(handlers=handlers + self.handlers):
+        with self.setting(handlers=handlers + self.handlers, is_in_try=True):
             goes_on = self.block(node.body)
         if goes_on and self.block(node.orelse):
             outcomes.append(set(scope.assigned))
             self.jump(end)
         for handler, label in zip(node.handlers, labels, strict=True):
-            if handler.name and len(scope.stores[handler.name]) > sum(
-                isinstance(store, ast.ExceptHandler) for store in scope.stores[handler.name]
-            ):
+            stores = scope.stores.get(handler.name or "", [])
+            if handler.name in before or not all(type(s) is ast.ExceptHandler for s in stores):
                 raise Refusal(f"{handler.name} is both an exception and a variable")
             scope.assigned = set(before)  # so that using the exception leaves it to Python
             self.place(label)
@@ -374,12 +432,10 @@ class Statements(Calls):
             self.scope.assigned.add(name)
 
 
-_HARMLESS_MODULES = ("csv", "datetime", "json", "math", "operator", "re", "string")
+_HARMLESS_MODULES = ("csv", "datetime", "json", "math", "operator", "re", "string", "time")
 
 
 def _changes_state(node: ast.AST) -> Refusal | None:
-    if isinstance(node, (ast.Global, ast.Nonlocal)):
-        return Refusal(f"it changes {node.names[0]}, which outlives the record")
     target = getattr(node, "target", node)
     if isinstance(target, (ast.Attribute, ast.Subscript)):
         return Refusal(f"it assigns to {ast.unparse(target)[:60]}")

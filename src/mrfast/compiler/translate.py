@@ -3,10 +3,12 @@
 import ast
 import functools
 import inspect
+from collections import Counter
 from typing import Any
 
 from mrfast._native.table import Fold
 from mrfast._native.vm import Op
+from mrfast.compiler import library
 from mrfast.compiler.builder import Doubts, unsupported
 from mrfast.compiler.calls import as_users_function
 from mrfast.compiler.program import (
@@ -24,6 +26,8 @@ from mrfast.model.shapes import Call
 
 MOST_PASSES = 20
 _FOLDS = {Op.SUM: Fold.SUM, Op.MIN: Fold.MIN, Op.MAX: Fold.MAX}
+_READS_MEMBERS = (Op.ITEM, Op.GET, Op.LEN, Op.SLICE, Op.ITERATE)
+_MAKES_DICT = (dict, Counter, library.to_dict)
 
 
 def translate(call: Call, is_mrjob: bool = False) -> Program:
@@ -56,6 +60,7 @@ class _Translator(Statements):
         super().__init__(doubts)
         self._call = call
         self._is_mrjob = is_mrjob
+        self.stream = VALUE if call.role in ("reducer", "combiner") else None
 
     def translate(self) -> None:
         function: Any = self._call.function
@@ -72,8 +77,7 @@ class _Translator(Statements):
         else:
             self.run_function(python, arguments, named, self._give_node, None)
         self.perform(Op.END)
-        constants = self.program.constants.values()
-        if self.may_change_in_place and any(map(_is_mutable, constants)):
+        if self.may_change_in_place and _exposes_mutable(self.program):
             raise Refusal("an augmented assignment may change something that outlives the record")
 
     def _evaluate(self, node: ast.expr | None) -> None:
@@ -122,6 +126,8 @@ class _Translator(Statements):
         self.jump_on(self.compute(Op.IS, [result, Static(None)]), True, end)
         if self._call.returns_value:
             self.emit(KEY, result)
+        elif not self._is_mrjob and any(m.function in _MAKES_DICT for m in self.makers(result)):
+            self.each_in(self.compute(Op.CALL, [result], dict.items), self._emit_pair)
         else:
             is_tuple = self.compute(Op.IS_TUPLE, [result])
             if not self._is_mrjob:
@@ -131,6 +137,18 @@ class _Translator(Statements):
             self.place(many)
             self.each_in(result, self._emit_pair)
         self.place(end)
+
+
+def _exposes_mutable(program: Program) -> bool:
+    """Whether a variable could come to hold a constant, or a part of one, that can change."""
+    for use in program.code:
+        for place, register in enumerate(use.operands if use.op != Op.IN else ()):
+            constant: Any = program.constants.get(register)
+            if place == 0 and use.op in _READS_MEMBERS and isinstance(constant, (list, dict)):
+                constant = tuple(constant.values() if isinstance(constant, dict) else constant)
+            if _is_mutable(constant):
+                return True
+    return False
 
 
 def _is_mutable(constant: object) -> bool:

@@ -13,6 +13,8 @@ from mrfast.model.shapes import Call
 
 __all__ = ["Compiled", "Verdict", "fold_between", "judge"]
 
+CRASHED = "the compiler failed"
+
 
 class Verdict(NamedTuple):
     program: Program | None
@@ -28,6 +30,8 @@ def judge(call: Call, neighbours: Sequence[Call] = (), *, is_mrjob: bool = False
         return Verdict(None, f"{refusal.place}: {refusal}" if refusal.place else str(refusal))
     except Bail:
         return Verdict(None, "it reads a constant that holds NaN, or other than plain data")
+    except Exception as error:  # a fault of ours must cost the job nothing but speed
+        return Verdict(None, f"{CRASHED}: {error!r}")
     # A function that compiles changes nothing outside itself.
     for other in neighbours if program.reads_outside else ():
         if other.is_users and not judge(other).program:
