@@ -5,8 +5,15 @@ if TYPE_CHECKING:
     from mrfast._native.sink import count, emit
     from mrfast.api.job import Job, run
     from mrfast.api.result import Result
+    from mrfast.apps import reducers
+    from mrfast.apps.reducers import top
+    from mrfast.formats.csvinput import csv
     from mrfast.formats.items import items
+    from mrfast.formats.jsoninput import jsonl
+    from mrfast.formats.pairsinput import pairs
     from mrfast.formats.records import records
+    from mrfast.formats.source import batch
+    from mrfast.formats.tableinput import parquet
     from mrfast.formats.text import files, text
     from mrfast.model.errors import Error, InputError, JobError, UsageError
     from mrfast.model.fold import fold
@@ -21,14 +28,21 @@ __all__ = [
     "Result",
     "Step",
     "UsageError",
+    "batch",
     "count",
+    "csv",
     "emit",
     "files",
     "fold",
     "items",
+    "jsonl",
+    "pairs",
+    "parquet",
     "records",
+    "reducers",
     "run",
     "text",
+    "top",
 ]
 
 # Names load on first use, so that a job can start its workers before it imports the rest.
@@ -36,6 +50,13 @@ _HOMES = {
     "_native.sink": ("count", "emit"),
     "api.job": ("Job", "run"),
     "api.result": ("Result",),
+    "apps": ("reducers",),
+    "apps.reducers": ("top",),
+    "formats.csvinput": ("csv",),
+    "formats.jsoninput": ("jsonl",),
+    "formats.pairsinput": ("pairs",),
+    "formats.source": ("batch",),
+    "formats.tableinput": ("parquet",),
     "formats.items": ("items",),
     "formats.records": ("records",),
     "formats.text": ("files", "text"),

@@ -45,6 +45,13 @@ cdef class Buffer:
         return span(self.data + start, self.size - start)
 
 
+cdef inline void complement(Buffer out, size_t start) noexcept:
+    cdef uint8_t* data = out.data
+    cdef size_t i
+    for i in range(start, out.size):
+        data[i] = ~data[i]
+
+
 # A fixed, zeroed allocation whose pages cost nothing until they are touched.
 @cython.final
 cdef class Slab:

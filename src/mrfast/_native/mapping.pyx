@@ -1,6 +1,7 @@
 """Memory-mapped files."""
 
 cimport cython
+from cpython.buffer cimport PyBuffer_FillInfo
 from cpython.exc cimport PyErr_SetFromErrno
 from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ, madvise, mmap, munmap
 
@@ -28,6 +29,9 @@ cdef class Mapping:
     def __dealloc__(self):
         if self.contents.data:
             munmap(<void*>self.contents.data, self.contents.size)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, <void*>self.contents.data, self.contents.size, True, flags)
 
     cdef void advise(self, size_t start, size_t stop, int advice) noexcept:
         madvise(<void*>(self.contents.data + start), stop - start, advice)

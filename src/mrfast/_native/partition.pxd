@@ -16,6 +16,7 @@ cdef class KeyLayout:
     cdef object partitioner
     cdef bint sorts_values
     cdef object sort_key
+    cdef bint descends  # the key's bytes are complemented
     cdef bint plain  # the shuffle key is the encoded key and no more
 
     # True if the bytes cannot restore the key.

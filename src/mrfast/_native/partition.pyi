@@ -9,5 +9,6 @@ class KeyLayout:
         partitions: int | None = None,
         partitioner: Call | None = None,
         sort_values: bool | Callable[[Any], Any] = False,
+        descending: bool = False,
     ) -> None: ...
     def partition_start(self, partition: int) -> bytes: ...

@@ -1,7 +1,8 @@
 """Hash partitioning, and the layout of a shuffle key."""
 
 from .bits cimport Reader, reader_of, take, xxh3
-from .keys cimport DELIMITED, END, OPEN, ORDER_ONLY, decode_key, encode_key
+from .buffer cimport complement
+from .keys cimport DELIMITED, END, OPEN, ORDER_ONLY, KeyStyle, decode_key, encode_key
 
 from operator import index
 
@@ -9,13 +10,14 @@ from mrfast.model.errors import BadPair
 
 
 cdef class KeyLayout:
-    def __init__(self, partitions=None, partitioner=None, sort_values=False):
+    def __init__(self, partitions=None, partitioner=None, sort_values=False, descending=False):
         self.partitions = partitions or 0
         self.prefix_size = ((partitions - 1).bit_length() + 7) // 8 if partitions else 0
         self.partitioner = partitioner
         self.sorts_values = bool(sort_values)
         self.sort_key = sort_values if callable(sort_values) else None
-        self.plain = not (self.prefix_size or self.sorts_values)
+        self.descends = descending
+        self.plain = not (self.prefix_size or self.sorts_values or descending)
 
     def partition_start(self, partition):
         """The lowest shuffle key of a partition."""
@@ -25,12 +27,14 @@ cdef class KeyLayout:
         cdef size_t start = out.size
         out.reserve(self.prefix_size)
         out.size += self.prefix_size
-        cdef bint lossy = encode_key(out, key, DELIMITED if self.sorts_values else OPEN)
+        cdef bint lossy = encode_key(out, key, style_of(self))
         if self.prefix_size:
             partition = self.choose_partition(key, out.since(start + self.prefix_size))
             write_partition(self, out.data + start, partition)
-        if self.sorts_values:
+        if self.sorts_values or self.descends:
             out.add_byte(END)
+        if self.descends:
+            complement(out, start + self.prefix_size)
         return lossy
 
     cdef int add_order(self, Buffer out, value) except -1:
@@ -42,21 +46,22 @@ cdef class KeyLayout:
 
     cdef Py_ssize_t group_size(self, Span shuffle_key) except -1:
         """How much of a shuffle key all the pairs of its group share."""
-        cdef Reader reader = reader_of(shuffle_key)
+        cdef Reader reader
         if not self.sorts_values:
             return shuffle_key.size
-        take(&reader, self.prefix_size)
+        _owner = read_key(self, shuffle_key, &reader)
         decode_key(&reader, DELIMITED)
-        return take(&reader, 1) + 1 - shuffle_key.data
+        take(&reader, 1)
+        return shuffle_key.size - (reader.end - reader.at)
 
     cdef Py_ssize_t cut_size(self, Span shuffle_key) except -1:
         """How much of a shuffle key can begin a reduce task without parting a group."""
         return self.group_size(shuffle_key)
 
     cdef object decode(self, Span group):
-        cdef Reader reader = reader_of(group)
-        take(&reader, self.prefix_size)
-        return decode_key(&reader, DELIMITED if self.sorts_values else OPEN)
+        cdef Reader reader
+        _owner = read_key(self, group, &reader)
+        return decode_key(&reader, style_of(self))
 
     cdef Py_ssize_t choose_partition(self, key, Span encoded) except -1:
         cdef Buffer other
@@ -76,3 +81,20 @@ cdef class KeyLayout:
         other = Buffer()
         encode_key(other, choice, OPEN)
         return xxh3(other.data, other.size) % self.partitions
+
+
+cdef inline KeyStyle style_of(KeyLayout layout) noexcept:
+    return DELIMITED if layout.sorts_values or layout.descends else OPEN
+
+
+cdef inline Buffer read_key(KeyLayout layout, Span shuffle_key, Reader* reader):
+    """Point `reader` at the key's own bytes, and return their owner if they are a copy."""
+    cdef Buffer copy = None
+    reader[0] = reader_of(shuffle_key)
+    take(reader, layout.prefix_size)
+    if layout.descends:
+        copy = Buffer()
+        copy.add(reader.at, reader.end - reader.at)
+        complement(copy, 0)
+        reader[0] = reader_of(copy.since(0))
+    return copy

@@ -3,6 +3,7 @@
 from libc.string cimport memchr
 
 from .bits cimport span
+from .buffer cimport complement
 from .keys cimport add_delimited, add_int64
 
 
@@ -116,10 +117,3 @@ cdef int add_number(Buffer out, Span text) except -1:
     if negative:
         complement(out, start)
     return 0
-
-
-cdef inline void complement(Buffer out, size_t start) noexcept:
-    cdef uint8_t* data = out.data
-    cdef size_t i
-    for i in range(start, out.size):
-        data[i] = ~data[i]

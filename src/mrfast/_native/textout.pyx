@@ -15,15 +15,26 @@ cdef uint8_t[256] ESCAPES
 ESCAPES[c"\\"], ESCAPES[c"\t"], ESCAPES[c"\n"], ESCAPES[c"\r"] = b"\\tnr"
 
 
+cpdef enum Kind:
+    WORD = 1  # a string that cannot be taken for JSON
+    LOOKALIKE = 2
+    BINARY = 4
+    JSON = 8
+    ABSENT = 16
+
+
 @cython.final
 cdef class TextWriter(ByteWriter):
     cdef object to_json
+    cdef readonly int key_kinds, value_kinds  # so that the text can be read back
 
     def __init__(self, write, to_json):
         ByteWriter.__init__(self, write)
         self.to_json = to_json
 
     cdef int put(self, key, value) except -1:
+        self.key_kinds |= kind_of(key) if key is not None else ABSENT
+        self.value_kinds |= kind_of(value)
         if key is not None:
             self.add_field(key)
             self.pending.add_byte(c"\t")
@@ -58,6 +69,15 @@ cdef class TextWriter(ByteWriter):
         text = to_bytes(self.pending.since(start)).decode("utf-8", "backslashreplace").encode()
         self.pending.size = start
         return self.pending.add(<const char*>text, len(text))
+
+
+cdef inline int kind_of(item) except -1:
+    if not isinstance(item, str):
+        return BINARY if isinstance(item, bytes) else JSON
+    cdef Py_UCS4 first = (<str>item)[0] if len(<str>item) else "a"
+    if first in "tfnNI":
+        return LOOKALIKE if item in ("true", "false", "null", "NaN", "Infinity") else WORD
+    return LOOKALIKE if first in '0123456789-[{"' else WORD
 
 
 cdef int add_escaped(Buffer out, Span text) except -1:

@@ -347,6 +347,8 @@ cdef class Machine:
         cdef Value* copy
         cdef size_t i
         realize(self.heap, value)
+        if value.tag == TABLE and value.of.table.values and not value.of.table.origin:
+            unbox(self.heap, box(value), value)
         if value.tag == STREAM or value.tag == TABLE and not value.of.table.origin:
             bail()
         if value.tag != TUPLE and value.tag != LIST:

@@ -7,26 +7,20 @@ from libc.string cimport memchr
 
 from . cimport keys, values
 from .bits cimport Reader, Span, add_overflows, can_load, load64, low_bytes, reader_of
-from .buffer cimport Buffer
-from .collector cimport Collector
-from .drivers cimport Driver, Shortcut
 from .entry cimport INLINE_KEY, INLINE_VALUE, tagged_key
-from .groups cimport Groups
 from .jsoncodec cimport add_json_string
 from .lines cimport LineScanner, scan_line, start_lines
 from .numbers cimport add_decimal, add_repr
-from .partition cimport KeyLayout
 from .protocols cimport JsonPairs
 from .pulse cimport beat
 from .sequence cimport Position
-from .sink cimport Sink
 from .strings cimport ascii_span, is_ascii
 from .table cimport Staged
 from .tokenize cimport is_utf8
-from .vm cimport EACH_KEY, Effect, Machine
+from .vm cimport EACH_KEY
 from .vmvalue cimport (
-    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, NONE, SEQUENCE, STREAM, TEXT, TUPLE, UNSET, Heap,
-    List, Stream, Value, all_ascii, box, is_text, items_of, tagged, text_of, text_value, unbox,
+    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, NONE, SEQUENCE, STREAM, TEXT, TUPLE, UNSET, Stream,
+    box, is_text, items_of, tagged, text_of, text_value, unbox,
 )
 
 from mrfast._native.vmvalue import Bail
@@ -42,24 +36,12 @@ cdef enum:
 
 @cython.final
 cdef class Compiled(Shortcut):
-    cdef Machine machine
-    cdef Driver driver
-    cdef Sink out
-    cdef Collector collector  # if pairs can go there with no Python object
-    cdef bint is_json, is_mrjob, takes_short_keys
-    cdef list effects
-    cdef Buffer totals  # for each effect: how often it ran, and the sum of its amounts
-    cdef Heap key_heap
-    cdef object key
-    cdef Value unboxed_key
-    cdef Py_ssize_t doubt, rest, next_rest
-    cdef readonly unsigned long long native  # how many records it has run
-
     def __init__(self, program, Driver driver not None, size_t memory, bint is_mrjob):
-        self.machine = Machine(program, max(memory, SMALLEST_HEAP))
+        """With no program it only sends pairs on."""
+        self.machine = program and Machine(program, max(memory, SMALLEST_HEAP))
         self.driver, self.out, self.is_mrjob = driver, driver.out, is_mrjob
         self.key_heap = Heap(max(memory, SMALLEST_HEAP))
-        self.effects = program.effects
+        self.effects = program.effects if program else []
         self.totals = Buffer()
         zeros = bytes(16 * len(self.effects))
         self.totals.add(<const char*>zeros, len(zeros))
@@ -82,7 +64,7 @@ cdef class Compiled(Shortcut):
         cdef LineScanner lines
         cdef Span line
         cdef bint is_narrow
-        if self.is_resting():
+        if self.begin() is None:
             return 0
         start_lines(&lines, text[0])
         try:
@@ -106,14 +88,12 @@ cdef class Compiled(Shortcut):
         return 0
 
     cdef int take_pair(self, key, value) except -1:
-        if self.is_resting():
+        cdef Value unboxed
+        if self.begin() is None:
             return False
-        self.machine.heap.reset()
         try:
-            self.set_key(key)
-            self.machine.registers[0] = self.unboxed_key
-            unbox(self.machine.heap, value, &self.machine.registers[1])
-            self.machine.run()
+            unbox(self.machine.heap, value, &unboxed)
+            self.run(key, &unboxed)
         except Bail:
             return self.note_failure()
         return self.commit()
@@ -123,32 +103,36 @@ cdef class Compiled(Shortcut):
             Position(reader_of(groups.encoded), 0), groups.count, groups.count,
             ITERATOR if self.is_mrjob else SEQUENCE, NULL,
         )
-        if self.is_resting():
+        cdef Value streamed = tagged(STREAM, 0)
+        streamed.of.stream = &stream
+        if self.begin() is None:
             return False
-        self.machine.heap.reset()
         try:
-            self.set_key(groups.key)
-            self.machine.registers[0] = self.unboxed_key
-            self.machine.registers[1] = tagged(STREAM, 0)
-            self.machine.registers[1].of.stream = &stream
-            self.machine.run()
+            self.run(groups.key, &streamed)
         except Bail:
             return self.note_failure()
         return self.commit(groups)
 
-    cdef inline int set_key(self, key) except -1:
+    cdef Heap begin(self):
+        if self.rest:
+            self.rest -= 1
+            return None
+        self.machine.heap.reset()
+        return self.machine.heap
+
+    cdef int run(self, key, Value* value) except -1:
+        self.set_key(key)
+        self.machine.registers[0] = self.unboxed_key
+        self.machine.registers[1] = value[0]
+        return self.machine.run()
+
+    cdef int set_key(self, key) except -1:
         self.key = key
         if type(key) is str and is_ascii(key):
             self.unboxed_key = text_value(ASCII, ascii_span(key).data, len(<str>key))
             return True
         self.key_heap.reset()
         return unbox(self.key_heap, key, &self.unboxed_key)
-
-    cdef inline bint is_resting(self) noexcept:
-        if not self.rest:
-            return False
-        self.rest -= 1
-        return True
 
     cdef bint note_failure(self) noexcept:
         self.doubt += 1
@@ -157,7 +141,7 @@ cdef class Compiled(Shortcut):
             self.next_rest *= 2
         return False
 
-    cdef inline int commit(self, Groups groups=None) except -1:
+    cdef int commit(self, Groups groups=None) except -1:
         cdef Effect* effect = self.machine.effects
         cdef Effect* end = effect + self.machine.effect_count
         self.driver.pairs += 1
@@ -167,14 +151,17 @@ cdef class Compiled(Shortcut):
         while effect < end:
             if effect.key.tag == EACH_KEY:
                 self.pass_on_each(effect.key.of.list[0], &effect.value, groups)
-            elif self.takes_short_keys and is_short(&effect.key) and effect.value.tag <= TEXT:
-                stage_short(self.collector, &effect.key, &effect.value)
             else:
-                self.pass_on(effect, groups)
+                self.send(effect, groups)
             effect += 1
         return True
 
-    cdef inline int pass_on_each(self, List keys_, Value* value, Groups groups) except -1:
+    cdef int send(self, Effect* effect, Groups groups) except -1:
+        if self.takes_short_keys and is_short(&effect.key) and effect.value.tag <= TEXT:
+            return stage_short(self.collector, &effect.key, &effect.value)
+        return self.pass_on(effect, groups)
+
+    cdef int pass_on_each(self, List keys_, Value* value, Groups groups) except -1:
         cdef Collector out = self.collector
         cdef bint is_tiny = self.takes_short_keys and is_small_int(value)
         cdef uint64_t encoded = values.SMALL_INT + value.of.integer
@@ -214,11 +201,13 @@ cdef class Compiled(Shortcut):
         except (UserFault, StorageError, KeyboardInterrupt):
             raise
         except BaseException as error:
+            if self.machine is None:
+                raise
             given = box(&self.machine.registers[1]) if groups is None else groups.values()
             raise UserFault(self.driver.call, self.key, given) from error
         return 0
 
-    cdef inline object box_key(self, Value* key):
+    cdef object box_key(self, Value* key):
         if is_text(key) and type(self.key) is str and key.of.text == self.unboxed_key.of.text:
             if key.size == self.unboxed_key.size:
                 return self.key

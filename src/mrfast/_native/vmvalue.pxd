@@ -21,7 +21,7 @@ cdef enum Tag:
     TEXT = 6  # UTF-8 that may hold more than ASCII
     TUPLE = 7
     LIST = 8
-    TABLE = 9  # a set, or a constant dict
+    TABLE = 9  # a set, a constant dict or a row
     STREAM = 10  # a reducer's values
     OBJECT = 11  # of a library type whose methods have no effects; it is never changed
 

@@ -121,6 +121,9 @@ cdef object box_nested(const Value* value, int depth):
         return <object>value.of.object
     if value.tag == TABLE and value.of.table.origin:
         return <object>value.of.table.origin
+    if value.tag == TABLE and value.of.table.values:
+        items = value.of.table.keys
+        return {box(&items.items[i]): box(&value.of.table.values[i]) for i in range(items.count)}
     # A set of ours would iterate in another order than the user's.
     if value.tag != TUPLE and value.tag != LIST or depth == DEEPEST:
         bail()

@@ -7,13 +7,14 @@ from typing import Any
 
 from mrfast.coordinator.commit import Destination
 from mrfast.coordinator.execute import Outcome, execute
-from mrfast.formats.source import Source
+from mrfast.formats.source import Intake, Source
 from mrfast.formats.text import text
 from mrfast.model.errors import UsageError
 from mrfast.model.settings import read_settings
-from mrfast.model.shapes import brief
+from mrfast.model.shapes import Call, brief, describe
 from mrfast.model.stage import to_stages
 from mrfast.model.step import Step
+from mrfast.model.tasks import Piece, Routed
 from mrfast.status.progress import show_progress
 
 __all__ = ["Destination", "submit"]
@@ -25,7 +26,23 @@ def submit(
     settings = read_settings(given)
     # A bar would draw over a debugger.
     watching = show_progress(wanted=settings.workers > 0)
-    return execute(to_stages(steps), _to_sources(inputs), destination, settings, given, watching)
+    stages, sources = to_stages(steps), _to_sources(inputs)
+    own: list[Call] = []
+    for place, source in enumerate(sources):
+        if call := describe(source.mapper, "mapper"):
+            own.append(call)
+            sources[place] = _RoutedSource(source, len(own))
+    stages[0] = stages[0]._replace(source_mappers=tuple(own))
+    return execute(stages, sources, destination, settings, given, watching)
+
+
+class _RoutedSource(Source):
+    def __init__(self, source: Source, route: int) -> None:
+        self._source = source
+        self._route = route
+
+    def pieces(self, intake: Intake) -> list[Piece]:
+        return [Routed(piece, self._route) for piece in self._source.pieces(intake)]
 
 
 def _to_sources(inputs: Any) -> list[Source]:

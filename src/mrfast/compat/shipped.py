@@ -4,6 +4,7 @@ import os
 import shutil
 from typing import Literal, NamedTuple
 
+from mrfast.formats.storage import strip_file_scheme
 from mrfast.model.errors import InputError, UsageError, writing_to
 
 
@@ -20,14 +21,10 @@ class Shipped(NamedTuple):
     def parse(cls, text: str, kind: Literal["file", "archive"] = "file") -> "Shipped":
         """From `path` or `path#name`. A file may be a folder."""
         path, _, name = text.partition("#")
-        path = os.path.abspath(os.path.expandvars(os.path.expanduser(strip_scheme(path))))
+        path = os.path.abspath(os.path.expandvars(os.path.expanduser(strip_file_scheme(path))))
         if os.sep in name or name in (".", ".."):
             raise UsageError(f"{text}: the name after # must be a plain file name")
         return cls(path, name or os.path.basename(path), kind)
-
-
-def strip_scheme(path: str) -> str:
-    return "/" + path.removeprefix("file:").lstrip("/") if path.startswith("file:/") else path
 
 
 def stage_files(files: list[Shipped], folder: str) -> None:
@@ -73,6 +70,7 @@ def _unpack(archive: str, target: str) -> None:
             shutil.unpack_archive(archive, target, "zip")
         else:
             with tarfile.open(archive) as tar:
-                tar.extractall(target, filter="tar")
+                tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # from 3.11.4 on
+                tar.extractall(target)
     except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
         raise InputError(f"cannot unpack {archive} as a zip or tar archive: {error}") from None

@@ -3,18 +3,23 @@
 import errno
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from mrfast._native import system
 from mrfast._native.newfile import NewFile, sync
 from mrfast.coordinator.scratch import PrivateFolder, random_name, remove_tree
+from mrfast.coordinator.verify import Held, contents_of
 from mrfast.formats.paths import UNFINISHED
+from mrfast.formats.storage import is_url
 from mrfast.model.errors import JobError, OutputExists, UsageError, writing_to
-from mrfast.model.settings import COMPRESSIONS, Settings
+from mrfast.model.settings import Settings, part_suffix
 from mrfast.model.tasks import PartInfo
+
+COPY_SIZE = 1 << 20
 
 
 class Home(NamedTuple):
@@ -36,14 +41,39 @@ class Destination(NamedTuple):
     home: Home | None = None
 
 
+class Listing(NamedTuple):
+    parts: dict[str, PartInfo]  # by name
+    manifest: bytes
+
+
+def list_parts(
+    parts: Sequence[PartInfo],
+    description: dict[str, Any],
+    destination: Destination,
+    settings: Settings,
+) -> Listing:
+    digits = max(5, len(str(len(parts) - 1)))
+    suffix = part_suffix(settings.format, settings.compression)
+    named = {
+        f"part-{number:0{digits}}{suffix}": part
+        for number, part in enumerate(parts)
+        if part.records or destination.keeps_empty_parts
+    }
+    entries = [
+        {"name": n, "bytes": part.size, "records": part.records} for n, part in named.items()
+    ]
+    manifest = json.dumps({"format": settings.format, **description, "parts": entries}) + "\n"
+    return Listing(named, manifest.encode() * destination.lists_parts)
+
+
 class FolderOutput:
     """Attempts write beside the target, on its filesystem, so that one rename publishes it."""
 
     def __init__(self, destination: Destination, settings: Settings) -> None:
         self._destination = destination
         name = destination.folder
-        if not name or "://" in name:
-            raise UsageError(f"the output must be a local folder, not {name!r}")
+        if not name:
+            raise UsageError("the output needs a name")
         self._name = name
         self._target = os.path.realpath(os.path.expanduser(name))
         self._settings = settings
@@ -54,6 +84,8 @@ class FolderOutput:
         self._check_target()
 
     def check_input(self, name: str) -> None:
+        if is_url(name):
+            return
         path = os.path.realpath(name)
         holder = os.path.realpath(os.path.dirname(os.path.abspath(name)))  # of a link, itself
         if _is_within(self._target, path) or any(
@@ -72,26 +104,17 @@ class FolderOutput:
         self._staging = resumed or PrivateFolder(home, UNFINISHED)
         return self._staging
 
-    def publish(self, parts: Sequence[PartInfo], side_folders: Sequence[str]) -> None:
+    def publish(self, listing: Listing, side_folders: Sequence[str]) -> None:
         whole = os.path.join(self._staging.path, "output")
-        digits = max(5, len(str(len(parts) - 1)))
-        suffix = COMPRESSIONS.get(self._settings.compression or "", "")
         link_or_copy = partial(_link_or, shutil.copy2)  # a resume would not miss a moved side file
-        listing = []
         with writing_to(self._parent):
             os.mkdir(whole)
             for folder in side_folders:
                 shutil.copytree(folder, whole, copy_function=link_or_copy, dirs_exist_ok=True)
-            for number, part in enumerate(parts):
-                if not (part.records or self._destination.keeps_empty_parts):
-                    continue
-                name = f"part-{number:0{digits}}{suffix}"
+            for name, part in listing.parts.items():
                 _link_or(os.rename, part.path, os.path.join(whole, name))
-                listing.append({"name": name, "bytes": part.size, "records": part.records})
             with NewFile(os.path.join(whole, "_SUCCESS")) as marker:
-                manifest = {"format": self._settings.format, "parts": listing}
-                if self._destination.lists_parts:
-                    marker.write(json.dumps(manifest).encode() + b"\n")
+                marker.write(listing.manifest)
             for name in [*os.listdir(whole), ""] if self._destination.durable else []:
                 sync(os.path.join(whole, name))
             os.makedirs(self._parent, exist_ok=True)
@@ -134,11 +157,14 @@ class FolderOutput:
             raise UsageError(f"the output {self._name} is a mount point; use a folder inside it")
 
 
-def copy_parts(parts: Sequence[PartInfo], stream: BinaryIO) -> None:
+def copy_parts(parts: Sequence[PartInfo], held: Held, stream: BinaryIO, format_name: str) -> None:
     try:
         for part in parts:
-            with open(part.path, "rb") as file:
-                shutil.copyfileobj(file, stream, 1 << 20)
+            contents = held.pop(part.path, None) or contents_of(part)
+            has_header = format_name == "csv" and part is not parts[0]
+            header = re.match(rb'(?:"[^"]*"|[^"\n])*\n', contents) if has_header else None
+            for start in range(header.end() if header else 0, len(contents), COPY_SIZE):
+                stream.write(contents[start : start + COPY_SIZE])
         stream.flush()
     except BrokenPipeError:
         raise

@@ -6,15 +6,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
-from mrfast.coordinator.commit import Destination, FolderOutput, copy_parts
+from mrfast.coordinator.commit import Destination, FolderOutput, copy_parts, list_parts
 from mrfast.coordinator.fingerprint import take_fingerprint
 from mrfast.coordinator.journal import Journal, Past, find_past
 from mrfast.coordinator.loop import Coordinator, Watcher
+from mrfast.coordinator.remotecommit import RemoteOutput
 from mrfast.coordinator.scratch import HOME_PREFIX, SCRATCH_PREFIX, PrivateFolder
 from mrfast.executors.base import Executor
 from mrfast.executors.inline import InlineExecutor
 from mrfast.executors.pool import ProcessPool
 from mrfast.formats.source import Intake, Source
+from mrfast.formats.storage import is_url, strip_file_scheme
+from mrfast.formats.writers import unify
+from mrfast.model.errors import UsageError
 from mrfast.model.pickling import Definitions
 from mrfast.model.report import Report, warn
 from mrfast.model.settings import Settings
@@ -39,7 +43,7 @@ def execute(
     watching: AbstractContextManager[Watcher | None],
 ) -> Outcome:
     began = time.monotonic()
-    folder = None if destination.folder is None else FolderOutput(destination, settings)
+    folder = _open_folder(destination, settings)
     executor: Executor = ProcessPool(settings.workers) if settings.workers else InlineExecutor()
     # Last to close, so that it guards the folders for as long as they exist.
     with closing(executor), ExitStack() as unless_kept, ExitStack() as always:
@@ -67,29 +71,32 @@ def execute(
         if settings.resume and (past := find_past(settings.scratch, fingerprint)).scratch:
             scratch = hold(past.scratch, unless_kept)
             always.enter_context(fresh)  # it holds only what was spooled
-        staging = hold(folder.open_staging(past.staging), always) if folder else None
-        if staging:
-            scratch.link_to(staging)
+        staging = upload_to = None
+        if isinstance(folder, FolderOutput):
+            scratch.link_to(staging := hold(folder.open_staging(past.staging), always))
+        elif folder:
+            upload_to = always.enter_context(folder.staging())
         journal = always.enter_context(closing(Journal(scratch, fingerprint, past)))
         always.callback(executor.stop_workers)
 
-        parts_home = staging or (scratch if destination.stream else None)
-        spec = _job_spec(settings, destination, scratch, parts_home)
+        parts_home = staging or (scratch if destination.stream or upload_to else None)
+        spec = _job_spec(settings, destination, scratch, parts_home, upload_to)
         executor.load(spec, stages, sum(piece.weight for piece in pieces))
         coordinator = Coordinator(stages, settings, spec, executor, journal, past)
         with _kept_if_interrupted(coordinator, scratch, staging):
             with watching as watcher:
                 outputs, tally = coordinator.run(pieces, watcher)
             executor.stop_workers()
-            parts = [output.part for output in outputs if output.part]
+            parts, description = unify([output.part for output in outputs if output.part], spec)
             if folder:
-                folder.publish(parts, tally.side_folders)
+                listing = list_parts(parts, description, destination, settings)
+                folder.publish(listing, tally.side_folders)
 
         pairs = [output.pairs for output in outputs if output.pairs]
         for private in filter(None, (scratch, staging)):
             executor.guard(private.path)  # no resume needs them now
         if destination.stream:
-            copy_parts(parts, destination.stream)
+            copy_parts(parts, coordinator.held_parts, destination.stream, settings.format)
         if destination.keep_pairs:
             scratch.keep_only({os.path.dirname(stored.run.path) for stored in pairs})
             unless_kept.pop_all()
@@ -97,17 +104,33 @@ def execute(
     return Outcome(dict(sorted(tally.counters.items())), tally.report, pairs, scratch, definitions)
 
 
+def _open_folder(
+    destination: Destination, settings: Settings
+) -> FolderOutput | RemoteOutput | None:
+    if destination.stream and (
+        settings.format == "parquet" or (settings.format == "csv" and settings.compression)
+    ):
+        raise UsageError("Parquet and compressed CSV cannot go to stdout; name an output with -o")
+    if destination.folder is None:
+        return None
+    if is_url(name := strip_file_scheme(destination.folder)):
+        return RemoteOutput(name, settings)
+    return FolderOutput(destination._replace(folder=name), settings)
+
+
 def _job_spec(
     settings: Settings,
     destination: Destination,
     scratch: PrivateFolder,
     parts: PrivateFolder | None,
+    upload_to: str | None,
 ) -> JobSpec:
     return JobSpec(
         scratch=scratch.path,
         memory=settings.memory // max(settings.workers, 1),
         parts_folder=parts.path if parts else None,
-        durable=destination.folder is not None and destination.durable,
+        durable=destination.folder is not None and destination.durable and not upload_to,
+        upload_to=upload_to,
         format=settings.format,
         keep_pairs=destination.keep_pairs,
         compress_runs=settings.compress_runs,

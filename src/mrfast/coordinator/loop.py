@@ -15,7 +15,7 @@ from mrfast.coordinator.journal import Journal, LaterMaps, Past, Ranges, Revoked
 from mrfast.coordinator.plan import Planner
 from mrfast.coordinator.scratch import remove_tree
 from mrfast.coordinator.tally import Tally
-from mrfast.coordinator.verify import find_damage
+from mrfast.coordinator.verify import Held, find_damage
 from mrfast.executors.base import Executor
 from mrfast.model.errors import CorruptRun, InputError, JobError
 from mrfast.model.report import StageReport
@@ -72,6 +72,7 @@ class Coordinator:
         # By a resume.
         self.needed_folders = {folder.path for folder in (past.scratch, past.staging) if folder}
         self._stages = [_Stage(StageReport(stage.name, 0)) for stage in stages]
+        self.held_parts: Held = {}
         self._spec = spec
         self._executor = executor
         self._journal = journal
@@ -182,7 +183,9 @@ class Coordinator:
         stage.work += work
         stage.sample_size = self._planner.sample_size(number, len(stage.work))
         resumed = self._past.finished.pop(number, {})
-        finished = {task: done for task, done in resumed.items() if not find_damage(done.output)}
+        finished = {
+            task: done for task, done in resumed.items() if not find_damage(done.output, {})
+        }
         stage.report.resumed += len(finished)
         if len(finished) < len(stage.work):  # so what was made from this stage cannot be trusted
             for tasks in self._past.finished.values():
@@ -242,7 +245,9 @@ class Coordinator:
     def _is_intact(self) -> bool:
         last = self._stages[-1].accepted.values()
         lost = [
-            s.Lost(attempt, damage) for attempt, output in last if (damage := find_damage(output))
+            s.Lost(attempt, damage)
+            for attempt, output in last
+            if (damage := find_damage(output, self.held_parts))
         ]
         self._events.extendleft(lost)
         return not lost

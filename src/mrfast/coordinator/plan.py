@@ -8,12 +8,12 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from mrfast.formats.source import SMALLEST_SPLIT
 from mrfast.model.settings import Settings
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import MapWork, OwnTask, Piece, ReduceWork, TaskOutput
+from mrfast.model.tasks import MapWork, OwnTask, Piece, ReduceWork, TaskOutput, route_of
 from mrfast.worker.shuffle import key_layout
 
 # Native mappers read several times as fast as Python ones.
@@ -69,11 +69,16 @@ class Planner:
     def later_maps(self, count: int) -> list[MapWork]:
         units, self._units = self._units, []
         total, done = sum(unit.weight for unit in units) + 1, 0
-        tasks: dict[int, list[Piece]] = {}
-        for unit in units:
-            tasks.setdefault((done + unit.weight // 2) * count // total, []).extend(unit.pieces)
+
+        def share_of(unit: MapWork) -> tuple[int, int]:
+            nonlocal done
             done += unit.weight
-        return [MapWork(tuple(task)) for task in tasks.values()]
+            return (done - unit.weight // 2) * count // total, route_of(unit.pieces[0])
+
+        return [
+            MapWork(tuple(piece for unit in shared for piece in unit.pieces))
+            for _, shared in groupby(units, share_of)
+        ]
 
     def sample_size(self, stage: int, tasks: int) -> int:
         """How many keys each task should sample for the next stage's ranges."""
@@ -105,10 +110,10 @@ class Planner:
     def _fixed_split(self, pieces: Sequence[Piece], total: int) -> int | None:
         if self._is_observed(0):
             return total // _count_from_data(total) + 1
-        mapper = self._stages[0].maps[0].mapper
+        mappers = self._stages[0].maps[0].mapper, *self._stages[0].source_mappers
         if (
-            mapper.is_users
-            and not mapper.driver
+            pieces
+            and any(mapper.is_users and not mapper.driver for mapper in mappers)
             and total >= min([SMALLEST_PROBED, *(piece.grain for piece in pieces)])
         ):
             return None
@@ -134,7 +139,11 @@ def _pack(pieces: Sequence[Piece], split: int) -> list[MapWork]:
     weight = 0
     for whole in pieces:
         for piece in whole.cut(split):
-            if tasks[-1] and (weight >= split or isinstance(piece, OwnTask)):
+            if tasks[-1] and (
+                weight >= split
+                or isinstance(piece, OwnTask)
+                or route_of(piece) != route_of(tasks[-1][0])
+            ):
                 tasks.append([])
                 weight = 0
             tasks[-1].append(piece)

@@ -1,5 +1,6 @@
 """Adds up what the accepted attempts report."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from mrfast.model.report import Report, StageReport, warn
@@ -32,10 +33,14 @@ class Tally:
             totals = records + new.records, fell_back + new.fell_back
             functions[name] = Compilation(name, reason or new.reason, *totals)
         self.report.functions += functions.values()
-        for flows in zip(*(output.flows for output in outputs), strict=True):
-            read = sum(flow.read for flow in flows)
-            if read and not any(flow.emitted for flow in flows):
-                self._warn(f"{flows[0].title} emitted nothing for {read:,} inputs")
+        read: Counter[str] = Counter()
+        emitted: Counter[str] = Counter()
+        for flow in (flow for output in outputs for flow in output.flows):
+            read[flow.title] += flow.read
+            emitted[flow.title] += flow.emitted
+        for title, count in read.items():
+            if count and not emitted[title]:
+                self._warn(f"{title} emitted nothing for {count:,} inputs")
 
     def _warn(self, message: str) -> None:
         self.report.warnings.append(message)

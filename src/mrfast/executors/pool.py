@@ -198,11 +198,9 @@ class ProcessPool:
             if process.pid:
                 kill_group(process.pid)
             self._bury(worker, "the workers' parent process died")
-        if self._stopping:
-            self._stopping = False
-        else:
-            self._check_starts()
-            self._start_server()
+        self._stopping = False
+        self._check_starts()
+        self._start_server()
 
     def _check_starts(self) -> None:
         if self._fruitless_starts > self._patience:

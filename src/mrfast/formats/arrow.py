@@ -13,18 +13,18 @@ def pairs_to_table(pairs: Iterable[tuple[Any, Any]]) -> pyarrow.Table:
     for key, value in pairs:
         keys.append(key)
         values.append(value)
-    return pyarrow.table({"key": _column("key", keys), "value": _column("value", values)})
+    return pyarrow.table({"key": to_array("key", keys), "value": to_array("value", values)})
 
 
-def _column(name: str, items: list[Any]) -> pyarrow.Array:
+def to_array(name: str, items: list[Any]) -> pyarrow.Array:
     try:
         if _are_records(items):
             fields = getattr(items[0], "_fields", None) or [f"f{i}" for i in range(len(items[0]))]
-            columns = [_column(name, list(column)) for column in zip(*items, strict=True)]
+            columns = [to_array(name, list(column)) for column in zip(*items, strict=True)]
             return pyarrow.table(columns, fields).to_struct_array()
-        return pyarrow.array(items)
-    except (pyarrow.ArrowException, OverflowError) as error:
-        raise UsageError(f"the {name}s do not fit one Arrow column: {error}") from None
+        return pyarrow.array([sorted(i) if isinstance(i, (set, frozenset)) else i for i in items])
+    except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+        raise UsageError(f"the values of {name!r} do not fit one Arrow column: {error}") from None
 
 
 def _are_records(items: list[Any]) -> bool:

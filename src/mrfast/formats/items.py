@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrfast._native.pairfile import PairReader, PairWriter
 from mrfast._native.runfile import RunWriter
-from mrfast.formats.source import Intake, Source
+from mrfast.formats.source import Function, Intake, Source
 from mrfast.model.errors import BadPair, InputError, UsageError
 from mrfast.model.pickling import collecting
 from mrfast.model.tasks import PairsInfo, Piece, RunInfo
@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 PAIRS_PER_TURN = 1024
 
 
-def items(iterable: Iterable[Any]) -> Source:
-    """Objects in memory. The mapper gets `(index, item)`, or a mapping's `(key, value)`."""
-    if not isinstance(iterable, Iterable):
+def items(iterable: Iterable[Any], *, mapper: Function | None = None) -> Source:
+    """Objects in memory. The mapper gets `(index, item)`, or a mapping's `(key, value)`.
+
+    The items of an Arrow table, or of a pandas or Polars frame, are its rows as dicts.
+    """
+    if not isinstance(iterable, Iterable) and not hasattr(iterable, "__arrow_c_stream__"):
         raise UsageError(f"mrfast.items needs an iterable, not a {type(iterable).__name__}")
-    return _Items(iterable)
+    return _Items(iterable).with_mapper(mapper)
 
 
 class _Items(Source):
@@ -30,6 +33,12 @@ class _Items(Source):
 
     def pieces(self, intake: Intake) -> list[Piece]:
         data = self.iterable
+        if hasattr(data, "__arrow_c_stream__") and (
+            hasattr(data, "columns") or hasattr(data, "schema")
+        ):
+            from mrfast.formats.tableinput import spool_table
+
+            return [spool_table(data, intake)]
         with RunWriter(intake.new_path()) as run, collecting(intake.definitions):
             writer = PairWriter(run)
             try:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 from mrfast._native.newfile import NewFile
+from mrfast.formats import storage
 from mrfast.formats.compression import is_compressed
 from mrfast.formats.source import Intake, Source
 from mrfast.model.errors import InputError, UsageError
@@ -31,8 +32,22 @@ class InputFile(NamedTuple):
     name: str  # as the mapper sees it
     path: str
     size: int
-    modified: int
+    modified: int | str
     checksum: int | None = None  # of a copy in scratch, whose path and time say nothing
+    block_size: int = 0  # in its store, if that has blocks
+    hosts: tuple[tuple[str, ...], ...] = ()  # that hold each block
+
+    @classmethod
+    def of_copy(cls, name: str, copy: NewFile) -> "InputFile":
+        assert copy.checksum
+        return cls(name, copy.path, copy.size, os.stat(copy.path).st_mtime_ns, copy.checksum.value)
+
+    @property
+    def is_remote(self) -> bool:
+        return storage.is_url(self.path)
+
+    def hosts_at(self, offset: int) -> tuple[str, ...]:
+        return self.hosts[min(offset // self.block_size, len(self.hosts) - 1)] if self.hosts else ()
 
     def weigh(self, size: int) -> int:
         return size * (TYPICAL_COMPRESSION if is_compressed(self.name) else 1)
@@ -40,7 +55,7 @@ class InputFile(NamedTuple):
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """The file as it was when the job began, or an error."""
-        with _reading(self.name), open(self.path, "rb") as file:
+        with _reading(self.name), storage.open_file(self.path, self.size) as file:
             self._check(file)
             try:
                 yield file
@@ -50,8 +65,13 @@ class InputFile(NamedTuple):
             self._check(file)
 
     def _check(self, file: BinaryIO) -> None:
-        now = os.fstat(file.fileno())
-        if (now.st_size, now.st_mtime_ns) != (self.size, self.modified):
+        now: tuple[int, int | str]
+        if self.is_remote:
+            now = storage.stat(self.path)[1:3]
+        else:
+            status = os.fstat(file.fileno())
+            now = status.st_size, status.st_mtime_ns
+        if now != (self.size, self.modified):
             raise InputError(f"{self.name} changed while the job was running")
 
 
@@ -61,7 +81,9 @@ class FileSource(Source):
             group if isinstance(group, (list, tuple)) else [group] for group in paths
         ]
         try:
-            self._patterns = [os.fsdecode(path) for group in groups for path in group]
+            self._patterns = [
+                storage.strip_file_scheme(os.fsdecode(path)) for group in groups for path in group
+            ]
         except TypeError as error:
             raise UsageError(f"{error}; for data in memory use mrfast.items(data)") from None
         self.files: list[InputFile] = []
@@ -84,10 +106,8 @@ def _reading(name: str) -> Iterator[None]:
 
 def _expand(pattern: str) -> list[str]:
     """The files and folders that a pattern names. An existing path is never taken for a glob."""
-    if pattern == STDIN or os.path.lexists(pattern):
+    if pattern == STDIN or storage.is_url(pattern) or os.path.lexists(pattern):
         return [pattern]
-    if "://" in pattern:
-        raise InputError(f"cannot read {pattern}: inputs must be local paths")
     pattern = os.path.expanduser(pattern)
     if not any(character in pattern for character in "*?["):
         return [pattern]
@@ -102,10 +122,15 @@ def _expand(pattern: str) -> list[str]:
 
 def _list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
     """Each file once, in order. What cannot be read twice, such as a pipe, is copied to scratch."""
-    files = []
+    files: list[InputFile] = []
     first_names: dict[tuple[int, int], str] = {}
     real_paths: set[str] = set()
     for root in [name for pattern in patterns for name in _expand(pattern)]:
+        if storage.is_url(root):
+            found = [file for file in remote_files(root, intake) if file.name not in real_paths]
+            real_paths.update(file.name for file in found)
+            files += found
+            continue
         for name, status in _walk(root, (), intake):
             identity = status.st_dev, status.st_ino
             if identity in first_names:  # but hard links are files of their own
@@ -116,6 +141,53 @@ def _list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
             first_names.setdefault(identity, name)
             files.append(_input_file(name, status, intake))
     return files
+
+
+def remote_files(url: str, intake: Intake) -> Iterator[InputFile]:
+    shown = storage.redacted(url)
+    intake.check_path(url)
+    with _reading(shown):
+        if not (listed := storage.list_files(url)) and any(c in shown for c in "*?["):
+            raise InputError(f"no file matches {shown}")
+        if UNFINISHED in shown or storage.is_being_published(url, listed):
+            raise InputError(f"{shown} is the output of a job that did not finish")
+        for entry, names in listed:
+            if not any(name.startswith(HIDDEN) for name in names):
+                name = storage.redacted(path := storage.beside(url, entry.path))
+                if url.startswith("memory:"):  # which only this process can see
+                    yield spooled_file(name, storage.open_file(path, entry.size), intake)
+                    continue
+                hosts = storage.block_hosts(path) if entry.block_size else ()
+                yield InputFile(
+                    name, path, entry.size, entry.version, None, entry.block_size, hosts
+                )
+
+
+def read_manifest(folder: PathLike) -> tuple[str, dict[str, Any], list[str]]:
+    """An output folder's name, what its _SUCCESS says, and its parts, which must all be whole."""
+    import json
+
+    place = storage.strip_file_scheme(os.path.expanduser(folder))
+    name, is_remote = storage.redacted(place), storage.is_url(place)
+    inside = storage.child if is_remote else os.path.join
+
+    def size_of(path: str) -> int:
+        return storage.stat(path).size if is_remote else os.path.getsize(path)
+
+    with _reading(name):
+        try:
+            with storage.open_file(marker := inside(place, "_SUCCESS"), size_of(marker)) as file:
+                manifest = json.load(file)
+            sizes = {inside(place, part["name"]): part["bytes"] for part in manifest["parts"]}
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{name} is not finished output: no _SUCCESS lists its parts"
+            ) from None
+    for path, size in sizes.items():
+        with _reading(storage.redacted(path)):
+            if (found := size_of(path)) != size:
+                raise InputError(f"{storage.redacted(path)} has {found} bytes instead of {size}")
+    return name, manifest, list(sizes)
 
 
 def named_file(name: str, intake: Intake) -> InputFile:
@@ -129,10 +201,7 @@ def spooled_file(name: str, source: BinaryIO, intake: Intake) -> InputFile:
     with _reading(name), NewFile(intake.new_path(), summed=True) as copy:
         while data := source.read(1 << 20):
             copy.write(data)
-    assert copy.checksum
-    return InputFile(
-        name, copy.path, copy.size, os.stat(copy.path).st_mtime_ns, copy.checksum.value
-    )
+    return InputFile.of_copy(name, copy)
 
 
 def _input_file(name: str, status: os.stat_result, intake: Intake) -> InputFile:

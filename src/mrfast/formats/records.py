@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.formats.lines import BLOCK_SIZE, TO_THE_END
 from mrfast.formats.paths import OPENING_WEIGHT, FileSource, InputFile, Paths
-from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
+from mrfast.formats.source import SMALLEST_SPLIT, Function, Intake, Source
 from mrfast.model.errors import InputError, UsageError
 from mrfast.model.limits import MAX_RECORD_SIZE
 
@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from mrfast._native.drivers import Mapper
 
 
-def records(*paths: Paths, size: int = 100, key: int | slice = 10) -> Source:
+def records(
+    *paths: Paths, size: int = 100, key: int | slice = 10, mapper: Function | None = None
+) -> Source:
     """Records of `size` bytes. The mapper gets `(key bytes, the other bytes)`.
 
     `key` is the size of a key that begins the record, or a slice of the record.
     """
-    return RecordSource(paths, RecordLayout.checked(size, key))
+    return RecordSource(paths, RecordLayout.checked(size, key)).with_mapper(mapper)
 
 
 class RecordLayout(NamedTuple):

@@ -1,15 +1,15 @@
 """Text files, read by the line or whole."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrfast.formats import lines
 from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.formats.paths import OPENING_WEIGHT, FileSource, InputFile, Paths
-from mrfast.formats.source import SMALLEST_SPLIT, Intake, Source
-from mrfast.model.errors import InputError
+from mrfast.formats.source import SMALLEST_SPLIT, Function, Intake, Source
+from mrfast.model.errors import BadRow, InputError
 from mrfast.model.limits import MAX_RECORD_SIZE
 from mrfast.model.settings import check_encoding
 from mrfast.model.tasks import Piece
@@ -21,14 +21,16 @@ JOBS_ENCODING = ""
 TOO_LONG = f"is longer than the limit of {MAX_RECORD_SIZE >> 30} GiB for one record"
 
 
-def text(*paths: Paths, encoding: str = JOBS_ENCODING) -> Source:
+def text(*paths: Paths, encoding: str = JOBS_ENCODING, mapper: Function | None = None) -> Source:
     """Lines of files, folders and globs. The mapper gets `(path, line)`, without the line end."""
-    return _TextSource(paths, Lines.of, encoding)
+    return _TextSource(paths, Lines.of, encoding).with_mapper(mapper)
 
 
-def files(*paths: Paths, encoding: str | None = JOBS_ENCODING) -> Source:
+def files(
+    *paths: Paths, encoding: str | None = JOBS_ENCODING, mapper: Function | None = None
+) -> Source:
     """Whole files. The mapper gets `(path, contents)`: a str, or bytes if `encoding` is None."""
-    return _TextSource(paths, WholeFile, encoding)
+    return _TextSource(paths, WholeFile, encoding).with_mapper(mapper)
 
 
 def raw_lines(*paths: Paths) -> FileSource:
@@ -62,6 +64,18 @@ def _undecodable(place: str, encoding: str, error: UnicodeError) -> InputError:
     )
 
 
+@contextmanager
+def reading_rows(text: "Lines", place: Callable[[], str]) -> Iterator[None]:
+    try:
+        yield
+    except BadRow as error:
+        raise InputError(f"{place()}: {error}") from None
+    except UnicodeError as error:
+        raise _undecodable(place(), text.encoding or "", error) from None
+    except lines.LineTooLong:
+        raise InputError(f"{place()} {TOO_LONG}") from None
+
+
 class Lines(NamedTuple):
     """The lines that begin in a range of a file's bytes."""
 
@@ -86,45 +100,57 @@ class Lines(NamedTuple):
     def grain(self) -> int:
         return SMALLEST_SPLIT
 
-    def cut(self, weight: int) -> Iterator["Lines"]:
-        if self.file.size <= weight or not lines.can_split(self.file.name, self.encoding):
-            yield self
-        else:
-            for start in range(0, self.file.size, weight):
-                yield self._replace(start=start, stop=min(start + weight, self.file.size))
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.file.hosts_at(self.start)
 
-    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+    def cut(self, weight: int) -> Iterator["Lines"]:
+        """A split never spans two of the store's blocks."""
+        size, block = self.file.size, self.file.block_size or self.file.size
+        if size <= min(weight, block) or not lines.can_split(self.file.name, self.encoding):
+            yield self
+            return
+        for first in range(0, size, block):
+            for start in range(first, end := min(first + block, size), weight):
+                yield self._replace(start=start, stop=min(start + weight, end))
+
+    def blocks(
+        self, note_start: Callable[[int], None] | None = None
+    ) -> Generator[bytes, None, None]:
+        """Whole lines, in UTF-8 unless the encoding is None."""
         name = self.file.name
         with self.file.open() as file:
             start = lines.line_start(file, self.start, self.stop)
             size = lines.TO_THE_END if is_compressed(name) else self.stop - start
-            mapper.block_offset = start
-            mapper.task.locate = locate = self._locator(mapper, start)
-            blocks = lines.utf8_blocks(
+            if note_start:
+                note_start(start)
+            yield from lines.utf8_blocks(
                 decompressed(name, file), size, self.encoding, first=start == 0
             )
-            try:
-                with closing(blocks):
-                    for block in blocks:
-                        mapper.feed_lines(name, block)
-                        mapper.block_offset += len(block)
-                        advance(len(block))
-            except UnicodeError as error:
-                raise _undecodable(locate(mapper.pairs + 1), self.encoding or "", error) from None
-            except lines.LineTooLong:
-                raise InputError(f"{locate(mapper.pairs + 1)} {TOO_LONG}") from None
 
-    def _locator(self, mapper: "Mapper", start: int) -> Callable[[int], str]:
-        if self.encoding is None:  # native mappers need not count lines
-            return lambda _: f"{self.file.name}, after byte {mapper.block_offset}: a line"
-        read_before = mapper.pairs
+    def count_lines_before(self) -> int:
+        with self.file.open() as file:
+            return lines.count_lines(file, lines.line_start(file, self.start, self.stop))
 
-        @cache
-        def lines_before() -> int:
-            with self.file.open() as file:
-                return lines.count_lines(file, start)
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        name, read_before, lines_before = (
+            self.file.name,
+            mapper.pairs,
+            cache(self.count_lines_before),
+        )
 
-        return lambda number: f"{self.file.name}, line {lines_before() + number - read_before}"
+        def locate(number: int) -> str:
+            if self.encoding is None:  # native mappers need not count lines
+                return f"{name}, after byte {mapper.block_offset}: a line"
+            return f"{name}, line {lines_before() + number - read_before}"
+
+        mapper.task.locate = locate
+        blocks = self.blocks(lambda start: setattr(mapper, "block_offset", start))
+        with reading_rows(self, lambda: locate(mapper.pairs + 1)), closing(blocks):
+            for block in blocks:
+                mapper.feed_lines(name, block)
+                mapper.block_offset += len(block)
+                advance(len(block))
 
 
 class WholeFile(NamedTuple):

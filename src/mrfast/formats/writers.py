@@ -1,6 +1,7 @@
-"""The output formats."""
+"""A task's part, in any output format, and what it takes for all the parts to agree."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Sequence
 from typing import Any
 
 from mrfast._native.byteout import ByteWriter
@@ -8,26 +9,70 @@ from mrfast._native.newfile import NewFile
 from mrfast._native.textout import TextWriter
 from mrfast.formats.compression import new_compressor
 from mrfast.formats.jsontext import to_json
-from mrfast.model.tasks import PartInfo
+from mrfast.model.tasks import JobSpec, PartInfo
 
 
-def new_writer(format_name: str, write: Callable[[memoryview], object]) -> ByteWriter:
-    return ByteWriter(write) if format_name == "raw" else TextWriter(write, to_json)
+class PartFile(NewFile):
+    """It compresses what it is given."""
+
+    def __init__(self, path: str, spec: JobSpec) -> None:
+        super().__init__(path, durable=spec.durable, summed=not spec.durable)
+        self._compressor: Any = spec.compression and new_compressor(spec.compression)
+
+    def add(self, data: bytes | memoryview) -> None:
+        self.write(self._compressor.compress(data) if self._compressor else data)
+
+    def seal(self, records: int, shape: Any) -> PartInfo:
+        if self._compressor:
+            self.write(self._compressor.flush())
+        self.finish()
+        checksum = self.checksum.value if self.checksum else None
+        return PartInfo(self.path, self.size, records, checksum, shape)
 
 
 class PartWriter:
-    def __init__(self, file: NewFile, format_name: str, compression: str | None) -> None:
-        self._file = file
-        self._compressor: Any = compression and new_compressor(compression)
-        self.sink = new_writer(format_name, self._compress if compression else file.write)
+    def __init__(self, path: str, spec: JobSpec) -> None:
+        self._path = path
+        self._rows: Any = None
+        self._file = None if spec.format == "parquet" else PartFile(path, spec)
+        if not self._file:
+            from mrfast.formats.parquetoutput import ParquetWriter
 
-    def _compress(self, data: memoryview) -> None:
-        self._file.write(self._compressor.compress(data))
+            self._rows = ParquetWriter(path, spec.compression)
+        elif spec.format in ("csv", "jsonl"):
+            from mrfast.formats.tableoutput import CsvWriter, JsonWriter
+
+            self._rows = (CsvWriter if spec.format == "csv" else JsonWriter)(self._file.add)
+        elif spec.format == "text":
+            self.sink: ByteWriter = TextWriter(self._file.add, to_json)
+        else:
+            self.sink = ByteWriter(self._file.add)
+        if self._rows:
+            self.sink = self._rows.sink
 
     def finish(self) -> PartInfo:
         self.sink.finish()
-        if self._compressor:
-            self._file.write(self._compressor.flush())
-        self._file.finish()
-        checksum = self._file.checksum.value if self._file.checksum else None
-        return PartInfo(self._file.path, self._file.size, self.sink.pairs, checksum)
+        shape = self._rows and self._rows.finish()
+        if isinstance(self.sink, TextWriter):
+            shape = self.sink.key_kinds, self.sink.value_kinds
+        if self._file:
+            return self._file.seal(self.sink.pairs, shape)
+        return PartInfo(self._path, os.path.getsize(self._path), self.sink.pairs, None, shape)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+def unify(parts: Sequence[PartInfo], spec: JobSpec) -> tuple[list[PartInfo], dict[str, Any]]:
+    """The parts to publish, and what mrfast.pairs needs to know of them."""
+    if spec.format == "raw" or not parts:
+        return list(parts), {}
+    if spec.format != "text":
+        from mrfast.formats.unify import unify_rows
+
+        return unify_rows(parts, spec)
+    keys = values = 0
+    for part in parts:
+        keys, values = keys | part.shape[0], values | part.shape[1]
+    return list(parts), {"keys": keys, "values": values}

@@ -54,6 +54,10 @@ class CorruptRun(StorageError):
         return "the scratch file {} is damaged: {}".format(*self.args)
 
 
+class BadRow(ValueError):
+    """Its reader adds the place."""
+
+
 class BadRecords(JobError):
     """An attempt found records to skip, so its own output is of no use."""
 

@@ -16,6 +16,16 @@ class Fold:
         return functools.reduce(self.func, values, *map(copy.deepcopy, self.initial))
 
 
+class Folding:
+    """A reducer that gives the same if `combiner` runs on each task's values, and then `merger`."""
+
+    def __init__(self, name: str, combiner: Callable[..., Any], merger: Callable[..., Any]) -> None:
+        self.__name__, self.combiner, self.merger = name, combiner, merger
+
+    def __call__(self, values: Iterable[Any]) -> Any:
+        return self.merger([self.combiner(values)])
+
+
 _ABSENT = object()
 
 

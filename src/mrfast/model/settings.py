@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mrfast.model.errors import UsageError
 from mrfast.model.machine import default_scratch, is_in_memory, usable_cores, usable_memory
 
-FORMATS = ("text", "raw")
+FORMATS = ("text", "raw", "jsonl", "csv", "parquet")
 # With the suffix that each gives a part.
 COMPRESSIONS = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "deflate": ".deflate"}
 RUN_COMPRESSIONS = ("lz4", "zstd")
@@ -45,6 +45,11 @@ def read_settings(given: dict[str, Any]) -> Settings:
     if not isinstance(scratch, (str, os.PathLike)):
         raise UsageError(f"scratch must be a folder's path, not {scratch!r}")
     scratch = os.path.abspath(os.path.expanduser(scratch))
+    if given.get("format") == "parquet" and given.get("compression", "gzip") not in (
+        "gzip",
+        "zstd",
+    ):
+        raise UsageError("the compression of Parquet may be gzip or zstd; by default it is snappy")
     usable = usable_memory()
     workers = max(min(usable_cores(), usable // MEMORY_PER_DEFAULT_WORKER), 1)
     memory = usable // (4 if is_in_memory(scratch) else 2)
@@ -65,6 +70,11 @@ def read_settings(given: dict[str, Any]) -> Settings:
         resume=bool(given.get("resume")),
         compile=bool(given.get("compile", True)),
     )
+
+
+def part_suffix(format_name: str, compression: str | None) -> str:
+    suffix = "" if format_name in ("text", "raw") else f".{format_name}"
+    return suffix if format_name == "parquet" else suffix + COMPRESSIONS.get(compression or "", "")
 
 
 def parse_size(name: str, size: object) -> int:

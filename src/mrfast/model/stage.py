@@ -14,10 +14,18 @@ class Stage(NamedTuple):
     reduce: ReduceSide | None  # None in the first stage, which reads the input
     maps: tuple[MapSide, ...]
     shuffle: ReduceSide | None  # whom the pairs are for; None in the last stage
+    source_mappers: tuple[Call, ...] = ()  # each stands in for the first mapper on its own input
+
+    def for_route(self, route: int) -> "Stage":
+        if not route:
+            return self
+        first = self.maps[0]._replace(mapper=self.source_mappers[route - 1])
+        return self._replace(maps=(first, *self.maps[1:]))
 
     def calls(self) -> Iterator[Call]:
         for side in (self.reduce or (), *self.maps):
             yield from (field for field in side if isinstance(field, Call))
+        yield from self.source_mappers
 
     def neighbours(self, side: MapSide | ReduceSide) -> list[Call]:
         """The functions that may run while one side's own are between records."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mrfast.model.errors import UsageError
+from mrfast.model.fold import Folding
 from mrfast.model.limits import MAX_PARTITIONS
 from mrfast.model.shapes import IDENTITY, Call, describe
 
@@ -14,6 +15,7 @@ STEP_OPTIONS = (
     "partitions",
     "partitioner",
     "sort_values",
+    "descending",
     "map_init",
     "map_final",
     "reduce_init",
@@ -36,6 +38,7 @@ class ReduceSide(NamedTuple):
     partitions: int | None
     partitioner: Call | None
     sort_values: bool | Function
+    descending: bool = False
 
 
 class Step:
@@ -53,11 +56,14 @@ class Step:
         partitions: int | None = None,
         partitioner: Function | None = None,
         sort_values: bool | Function = False,
+        descending: bool = False,
         map_init: Function | None = None,
         map_final: Function | None = None,
         reduce_init: Function | None = None,
         reduce_final: Function | None = None,
     ) -> None:
+        if isinstance(reducer, Folding) and not (combiner or sort_values):
+            combiner, reducer = reducer.combiner, reducer.merger
         self.map_side = MapSide(
             describe(mapper, "mapper") or IDENTITY,
             describe(combiner, "combiner"),
@@ -81,10 +87,12 @@ class Step:
                 int(partitions) if partitions else DEFAULT_PARTITIONS if partitioner else None,
                 describe(partitioner, "partitioner"),
                 sort_values,
+                bool(descending),
             )
-        elif partitions or partitioner or sort_values:
+        elif partitions or partitioner or sort_values or descending:
             raise UsageError(
-                "partitions, partitioner and sort_values need a reducer. To keep every pair, use "
+                "partitions, partitioner, sort_values and descending need a reducer. "
+                "To keep every pair, use "
                 "lambda key, values: ((key, value) for value in values)"
             )
 

@@ -1,7 +1,7 @@
 """The messages between the coordinator and its workers."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 from mrfast.model.errors import JobError
 
@@ -23,27 +23,47 @@ class Piece(Protocol):
         """Give the mapper each record, and tell `advance` of the weight that has been done."""
 
 
-class OwnTask(NamedTuple):
-    """A piece that its source has already cut, and that shares its task with no other."""
+class Wrapped(NamedTuple):
+    """A piece with something added. Subclasses say what."""
 
-    piece: Piece
+    piece: Any
+    detail: Any = None
 
     def __str__(self) -> str:
         return str(self.piece)
 
     @property
     def weight(self) -> int:
-        return max(self.piece.weight, 1)
+        return max(int(self.piece.weight), 1)
 
     @property
     def grain(self) -> int:
-        return 1
+        return int(self.piece.grain)
 
-    def cut(self, weight: int) -> Iterator["OwnTask"]:
-        yield self
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return getattr(self.piece, "hosts", ())
+
+    def cut(self, weight: int) -> Iterator[Self]:
+        return (self._replace(piece=part) for part in self.piece.cut(weight))
 
     def feed(self, mapper: Any, advance: Callable[[int], None]) -> None:
         self.piece.feed(mapper, advance)
+
+
+class OwnTask(Wrapped):
+    """A piece that its source has already cut, and that shares its task with no other."""
+
+    def cut(self, weight: int) -> Iterator[Self]:
+        yield self
+
+
+class Routed(Wrapped):
+    """A piece for its source's own mapper. `detail` is that mapper's number, from 1."""
+
+
+def route_of(piece: Piece) -> int:
+    return int(piece.detail) if isinstance(piece, Routed) else 0
 
 
 class RunInfo(NamedTuple):
@@ -59,6 +79,7 @@ class PartInfo(NamedTuple):
     size: int
     records: int
     checksum: int | None = None  # of a part that waits in scratch
+    shape: Any = None  # what its format needs to know to make all the parts agree
 
 
 class PairsInfo(NamedTuple):
@@ -123,6 +144,7 @@ class JobSpec(NamedTuple):
     compression: str | None  # of the parts
     skip_bad_records: int
     compile: bool = True
+    upload_to: str | None = None  # the URL of a folder that finished parts move to
 
 
 class Flow(NamedTuple):

@@ -1,11 +1,11 @@
 """Where a task's pairs end up."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from mrfast._native.collector import Collector
-from mrfast._native.newfile import NewFile
 from mrfast._native.pairfile import PairWriter
 from mrfast._native.sink import Sink, Tee
+from mrfast.formats.storage import upload
 from mrfast.formats.writers import PartWriter
 from mrfast.model.step import ReduceSide
 from mrfast.model.tasks import Attempt, JobSpec, PairsInfo, TaskOutput
@@ -34,10 +34,10 @@ class FinalOutput:
     ) -> None:
         self._part: PartWriter | None = None
         self._pairs: PairWriter | None = None
+        self._upload_to = spec.upload_to
         sinks: list[Sink] = []
         if path := part_path(spec, attempt.id):
-            file = files.enter_context(NewFile(path, durable=spec.durable, summed=not spec.durable))
-            self._part = PartWriter(file, spec.format, spec.compression)
+            self._part = files.enter_context(closing(PartWriter(path, spec)))
             sinks.append(self._part.sink)
         if spec.keep_pairs:
             self._pairs = PairWriter(files.enter_context(workspace.new_run()))
@@ -46,6 +46,8 @@ class FinalOutput:
 
     def finish(self) -> TaskOutput:
         part = self._part.finish() if self._part else None
+        if part and self._upload_to:
+            part = upload(part, self._upload_to)
         pairs = None
         if self._pairs:
             pairs = PairsInfo(self._pairs.finish(), self._pairs.size)

@@ -73,7 +73,7 @@ class Pipeline:
         reducer, shuffle = side.combiner, self._stage.shuffle
         if not reducer and side is self._stage.maps[-1] and shuffle:
             reducer = None if shuffle.init or shuffle.sort_values else shuffle.reducer
-        if reducer and not (side.init or side.final):
+        if reducer and not (side.init or side.final or self._stage.source_mappers):
             self._compiler.fold_early(mapper, mapper.out, reducer)
 
     def _read(self, work: MapWork, mapper: Mapper) -> None:

@@ -18,7 +18,7 @@ WORTH_FREEING = 1 << 20
 
 def key_layout(side: ReduceSide) -> KeyLayout:
     return own_layout(side.reducer) or KeyLayout(
-        side.partitions, side.partitioner, side.sort_values
+        side.partitions, side.partitioner, side.sort_values, side.descending
     )
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from mrfast._native.pulse import show_life
 from mrfast._native.sink import TaskContext
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import Attempt, Failed, JobSpec, Succeeded, TaskOutput
+from mrfast.model.tasks import Attempt, Failed, JobSpec, MapWork, Succeeded, TaskOutput, route_of
 from mrfast.worker.compiling import TaskCompiler
 from mrfast.worker.failure import explain
 from mrfast.worker.outputs import FinalOutput, ShuffleOutput
@@ -34,6 +34,8 @@ class TaskRunner:
             return Failed(attempt.id, explain(error))
 
     def _run(self, stage: Stage, attempt: Attempt, report: Callable[[float], None]) -> TaskOutput:
+        if isinstance(attempt.work, MapWork) and attempt.work.pieces:
+            stage = stage.for_route(route_of(attempt.work.pieces[0]))
         workspace = Workspace(self._spec, attempt.id, self._memory)
         side = side_folder(self._spec, attempt.id)
         files, skipper = ExitStack(), None

@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mrfast.compat.shipped import strip_scheme
 from mrfast.formats import lines
 from mrfast.formats.compression import decompressed, is_compressed
 from mrfast.formats.paths import UNFINISHED, InputFile, named_file, spooled_file
 from mrfast.formats.source import Intake, Source
+from mrfast.formats.storage import strip_file_scheme
 from mrfast.formats.text import Lines
 from mrfast.model.errors import InputError
 from mrfast.model.tasks import OwnTask, Piece
@@ -58,7 +58,7 @@ class MRJobInput(Source):
         if pattern == "-":
             return RawInput(self._spool(intake).path, "STDIN")
         _matches(pattern)
-        return RawInput(os.path.abspath(strip_scheme(pattern)), pattern)
+        return RawInput(os.path.abspath(strip_file_scheme(pattern)), pattern)
 
     def _files(self, pattern: str, intake: Intake) -> Iterator[InputFile]:
         if pattern == "-":
@@ -105,7 +105,7 @@ def concatenate(paths: Iterable[str]) -> Iterator[bytes]:
 
 
 def expand(pattern: str) -> list[str]:
-    path = strip_scheme(pattern)
+    path = strip_file_scheme(pattern)
     return [path] if os.path.exists(path) else glob.glob(path)
 
 

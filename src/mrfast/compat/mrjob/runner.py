@@ -21,11 +21,12 @@ from mrfast.compat.mrjob.setting import Interpreter, Setting
 from mrfast.compat.mrjob.step import StepFailedException
 from mrfast.compat.mrjob.util import nest_counters
 from mrfast.compat.properties import Properties
-from mrfast.compat.shipped import Shipped, stage_files, strip_scheme
+from mrfast.compat.shipped import Shipped, stage_files
 from mrfast.coordinator.commit import Home
 from mrfast.coordinator.scratch import HOME_PREFIX, PrivateFolder
 from mrfast.executors.shipment import pack
 from mrfast.formats.paths import UNFINISHED
+from mrfast.formats.storage import strip_file_scheme
 from mrfast.model.errors import InputError, JobError, Unshippable, writing_to
 from mrfast.model.pickling import load_value
 from mrfast.model.settings import read_settings
@@ -54,7 +55,7 @@ class MRJobRunner:
         self._home = PrivateFolder(read_settings(self._settings).scratch, HOME_PREFIX)
         self._output = os.path.join(self._home.path, "output")
         if job.options.output_dir:
-            self._output = strip_scheme(job.options.output_dir)
+            self._output = strip_file_scheme(job.options.output_dir)
         self._counters: dict[str, int] = {}
         self._has_run = False
         self._setting = self._read_setting()

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mrfast.compat.properties import Properties
-from mrfast.compat.shipped import strip_scheme
 from mrfast.compat.streaming.arguments import INPUT_FORMAT
 from mrfast.formats.compression import is_compressed
 from mrfast.formats.paths import HIDDEN, InputFile, named_file
 from mrfast.formats.source import Intake, Source
+from mrfast.formats.storage import strip_file_scheme
 from mrfast.formats.text import Lines
 from mrfast.model.errors import InputError
 from mrfast.model.tasks import OwnTask, Piece
@@ -48,7 +48,7 @@ class HadoopInput(Source):
         return [OwnTask(split) for split in splits]
 
     def _list(self) -> Iterator[str]:
-        for pattern in map(strip_scheme, self._patterns):
+        for pattern in map(strip_file_scheme, self._patterns):
             if "://" in pattern:
                 raise MissingInput(f"cannot read {pattern}: inputs must be local paths")
             found = [name for choice in _choices(pattern) for name in glob.glob(choice)]

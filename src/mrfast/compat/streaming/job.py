@@ -20,7 +20,7 @@ from mrfast.compat.ordering import (
 )
 from mrfast.compat.phase import Phase, to_step
 from mrfast.compat.properties import Properties, simple_name
-from mrfast.compat.shipped import Shipped, stage_files, strip_scheme
+from mrfast.compat.shipped import Shipped, stage_files
 from mrfast.compat.streaming.arguments import (
     INPUT_FORMAT,
     OUTPUT_FORMAT,
@@ -33,6 +33,7 @@ from mrfast.compat.streaming.inputs import RECORD_DELIMITER, HadoopInput
 from mrfast.coordinator.commit import Home
 from mrfast.coordinator.execute import Outcome
 from mrfast.coordinator.scratch import HOME_PREFIX, PrivateFolder
+from mrfast.formats.storage import strip_file_scheme
 from mrfast.model.errors import UsageError, writing_to
 from mrfast.model.settings import read_settings
 from mrfast.model.step import Step
@@ -62,7 +63,7 @@ _JAVA_CLASS = re.compile(r"([a-z]\w*\.){2,}[A-Z][\w$]*")
 def run_streaming(arguments: Arguments, given: dict[str, Any]) -> Outcome:
     if not arguments.inputs or "output" not in arguments.flags:
         raise UsageError("-input and -output are required; see -help")
-    output = strip_scheme(arguments.flags["output"])
+    output = strip_file_scheme(arguments.flags["output"])
     properties = expanded(_defaults(arguments, output).plus(arguments.properties))
     for name, choices in _SUPPORTED.items():
         _check_supported(properties, name, choices)
@@ -119,7 +120,7 @@ def _defaults(arguments: Arguments, output: str) -> Properties:
 
 
 def _uri(path: str) -> str:
-    return f"file:{os.path.abspath(strip_scheme(path))}"
+    return f"file:{os.path.abspath(strip_file_scheme(path))}"
 
 
 def _user_name() -> str:

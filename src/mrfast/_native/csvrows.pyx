@@ -1,0 +1,234 @@
+"""Reads CSV as RFC 4180 has it. A quote that does not begin its field is an ordinary character."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memchr, memcpy, memset
+
+from .bits cimport (
+    Reader, Span, count_bits, range_mask, reader_of, span, span_of, to_bytes, trailing_zeros,
+)
+from .buffer cimport Buffer
+from .lines cimport LineScanner, scan_line, start_lines
+from .numbers cimport parse_float, parse_int
+from .rows cimport Rows
+from .tokenize cimport is_utf8
+from .vmvalue cimport (
+    FLOAT, INT, NONE, TEXT, Heap, Value, all_ascii, box, tagged, text_value, unbox,
+)
+
+from mrfast.model.errors import BadRow
+from mrfast.model.shapes import brief
+
+
+cdef enum Kind:
+    AS_TEXT, AS_INT, AS_FLOAT, AS_OTHER
+
+cdef struct Wanted:
+    size_t place
+    Kind kind
+
+
+def ends_in_quotes(bytes lines not None, uint8_t separator, bint in_quotes):
+    """Given whether the first of these whole lines begins inside a quoted field."""
+    cdef Reader text = reader_of(span_of(lines))
+    cdef const uint8_t* start = text.at
+    cdef const uint8_t* quote
+    while (quote := <const uint8_t*>memchr(text.at, c'"', text.end - text.at)):
+        text.at = quote + 1
+        if not in_quotes:
+            in_quotes = quote == start or (quote - 1)[0] == separator or (quote - 1)[0] == c"\n"
+        elif text.at < text.end and text.at[0] == c'"':
+            text.at += 1
+        else:
+            in_quotes = False
+    return in_quotes
+
+
+def survey(bytes records not None, uint8_t separator):
+    """How many lines there are, and whether pyarrow would read them as CsvRows does."""
+    cdef Span text = span_of(records)
+    cdef uint8_t[64] spare
+    cdef const uint8_t* chunk
+    cdef const uint8_t* at
+    cdef uint64_t newlines, marks
+    cdef size_t offset, lines = 0
+    cdef bint in_quotes = False, is_regular = text.size and text.data[0] not in (separator, 0xEF)
+    cdef const uint8_t* escaped = NULL
+    for offset in range(0, text.size, 64):
+        chunk = text.data + offset
+        if text.size - offset < 64:
+            chunk = <const uint8_t*>memcpy(memset(spare, 0, 64), chunk, text.size - offset)
+        newlines = range_mask(chunk, c"\n", c"\n")
+        lines += count_bits(newlines)
+        marks = newlines | range_mask(chunk, c"\r", c"\r") | range_mask(chunk, c'"', c'"')
+        while marks and is_regular:
+            at = text.data + offset + trailing_zeros(marks)  # a bytes object ends with a NUL
+            marks &= marks - 1
+            if at[0] == c"\n":
+                is_regular = at[1] != separator or not is_empty_row(at + 1, separator)
+            elif at[0] == c"\r":
+                is_regular = in_quotes or at[1] == c"\n"
+            elif not in_quotes:
+                in_quotes = at == text.data or (at - 1)[0] in (separator, c"\n")
+            elif at[1] == c'"' and at != escaped:
+                escaped = at + 1
+            elif at != escaped:
+                in_quotes, is_regular = False, at[1] in (separator, c"\n", c"\r", 0)
+    return lines, is_regular and not in_quotes and (all_ascii(text) or is_utf8(text))
+
+
+cdef inline bint is_empty_row(const uint8_t* at, uint8_t separator) noexcept nogil:
+    """Spreadsheets save one as its separators."""
+    while at[0] == separator:
+        at += 1
+    at += at[0] == c"\r"
+    return at[0] == c"\n" or at[0] == 0
+
+
+@cython.final
+cdef class CsvRows(Rows):
+    cdef uint8_t separator
+    cdef size_t width
+    cdef Buffer wanted
+    cdef tuple converters
+    cdef Buffer fields  # Spans
+    cdef Buffer unescaped
+    cdef bint is_ascii
+    cdef public size_t lines  # that have been passed
+    cdef readonly size_t line  # the one that the current row begins on, from 1
+
+    def __init__(self, mapper, uint8_t separator, size_t width, columns, converters):
+        """`columns` maps each wanted name to its place, and `converters` holds None for text."""
+        cdef Wanted wanted
+        Rows.__init__(self, mapper)
+        self.separator, self.width, self.converters = separator, width, tuple(converters)
+        self.wanted, self.fields, self.unescaped = Buffer(), Buffer(), Buffer()
+        self.set_names(columns)
+        for place, converter in zip(columns.values(), converters):
+            wanted.place = place
+            wanted.kind = (
+                AS_TEXT if converter is None
+                else AS_INT if converter is int else AS_FLOAT if converter is float else AS_OTHER
+            )
+            self.wanted.add(&wanted, sizeof(Wanted))
+
+    def feed(self, path, bytes records not None):
+        cdef LineScanner scanner
+        cdef Span line
+        cdef const uint8_t* end = span_of(records).data + len(records)
+        start_lines(&scanner, reader_of(span_of(records)))
+        while scanner.text.at < end:
+            line = scan_line(&scanner, &self.is_ascii)
+            self.line = self.lines = self.lines + 1
+            try:
+                if not self.split_plain(line, end):
+                    line.size = self.split_quoted(line.data, &scanner) - line.data
+                if is_empty_row(line.data, self.separator) and b"\0" not in to_bytes(line):
+                    continue
+                if not (self.is_ascii or is_utf8(line)):
+                    PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL)
+                if self.fields.size != self.width * sizeof(Span):
+                    count = self.fields.size // sizeof(Span)
+                    raise BadRow(f"it has {count} field{'s' * (count > 1)} instead of {self.width}")
+            except (BadRow, UnicodeDecodeError) as error:
+                if not self.mapper.reject(error):
+                    raise
+            else:
+                self.feed_row(path)
+
+    cdef inline int split_plain(self, Span line, const uint8_t* readable_end) except -1:
+        """False if it has quotes."""
+        cdef uint8_t[64] spare
+        cdef const uint8_t* chunk
+        cdef size_t offset = 0, start = 0, stop
+        cdef uint64_t cuts, within
+        cdef Span* field
+        line.size -= line.size and line.data[line.size - 1] == c"\r"
+        self.fields.size = 0
+        while offset < line.size:
+            chunk = line.data + offset
+            if readable_end - chunk < 64:
+                chunk = <const uint8_t*>memcpy(spare, chunk, line.size - offset)
+            within = ~<uint64_t>0 >> (64 - min(line.size - offset, 64))
+            if range_mask(chunk, c'"', c'"') & within:
+                return False
+            cuts = range_mask(chunk, self.separator, self.separator) & within
+            field = <Span*>self.fields.reserve(64 * sizeof(Span))
+            while cuts:
+                stop = offset + trailing_zeros(cuts)
+                field[0] = span(line.data + start, stop - start)
+                field, start, cuts = field + 1, stop + 1, cuts & (cuts - 1)
+            self.fields.size = <uint8_t*>field - self.fields.data
+            offset += 64
+        return self.add_field(line.data + start, line.data + line.size)
+
+    cdef inline int add_field(self, const uint8_t* start, const uint8_t* stop) except -1:
+        (<Span*>self.fields.reserve(sizeof(Span)))[0] = span(start, stop - start)
+        self.fields.size += sizeof(Span)
+        return True
+
+    cdef const uint8_t* split_quoted(self, const uint8_t* at, LineScanner* scanner) except NULL:
+        """Takes more lines while a quote is open. Returns the record's end."""
+        cdef const uint8_t* end = scanner.text.end
+        cdef const uint8_t* start
+        cdef uint8_t* copy
+        cdef bint is_ascii, has_cr, is_stray = False
+        self.fields.size = self.unescaped.size = 0
+        copy = self.unescaped.reserve(end - at)
+        while True:
+            start = at
+            if at < end and at[0] == c'"':
+                start, at = copy, at + 1
+                while at < end and (at[0] != c'"' or at + 1 < end and at[1] == c'"'):
+                    copy[0] = at[0]
+                    copy, at = copy + 1, at + 1 + (at[0] == c'"')
+                self.add_field(start, copy)
+                if at == end:
+                    scanner.text.at = end
+                    raise BadRow("a quote that opens here is never closed")
+                start = at = at + 1
+                while at < end and at[0] != self.separator and at[0] != c"\n":
+                    is_stray |= at[0] != c"\r"
+                    at += 1
+            else:
+                while at < end and at[0] != self.separator and at[0] != c"\n":
+                    at += 1
+                has_cr = (at == end or at[0] == c"\n") and at > start and (at - 1)[0] == c"\r"
+                self.add_field(start, at - has_cr)
+            if at == end or at[0] == c"\n":
+                break
+            at += 1
+        while scanner.text.at < at:
+            scan_line(scanner, &is_ascii)
+            self.is_ascii &= is_ascii
+            self.lines += 1
+        if is_stray:
+            raise BadRow("text follows a closing quote; within quotes, write a quote twice")
+        return at
+
+    cdef int to_value(self, size_t field, Heap heap, Value* value) except -1:
+        return self.parse(field, value) or unbox(heap, self.convert(field), value)
+
+    cdef object to_object(self, size_t field):
+        cdef Value value
+        return box(&value) if self.parse(field, &value) else self.convert(field)
+
+    cdef inline bint parse(self, size_t field, Value* value) noexcept:
+        cdef Wanted wanted = (<Wanted*>self.wanted.data)[field]
+        cdef Span text = (<Span*>self.fields.data)[wanted.place]
+        if wanted.kind == AS_TEXT:
+            value[0] = text_value(TEXT - (self.is_ascii or all_ascii(text)), text.data, text.size)
+            return True
+        value[0] = tagged(NONE if not text.size else INT if wanted.kind == AS_INT else FLOAT, 0)
+        if wanted.kind == AS_INT and text.size:
+            return parse_int(text, &value.of.integer)
+        return not text.size or wanted.kind == AS_FLOAT and parse_float(text, &value.of.real)
+
+    cdef object convert(self, size_t field):
+        cdef Span utf8 = (<Span*>self.fields.data)[(<Wanted*>self.wanted.data)[field].place]
+        text = PyUnicode_DecodeUTF8(<const char*>utf8.data, utf8.size, NULL)
+        try:
+            return self.converters[field](text)
+        except (ValueError, ArithmeticError) as error:
+            raise BadRow(f"its {self.names[field]!r} is {brief(text)}: {error}") from None

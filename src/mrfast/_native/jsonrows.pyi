@@ -1,0 +1,13 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mrfast._native.drivers import Mapper
+
+class JsonRows:
+    lines: int
+    def __init__(
+        self, mapper: Mapper, columns: Sequence[str] | None, finish_row: Callable[[Any], Any] | None
+    ) -> None: ...
+    @property
+    def line(self) -> int: ...
+    def feed(self, path: str, block: bytes) -> None: ...

@@ -1,0 +1,138 @@
+"""Arrow batches: into mappers, and out of batch mappers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow
+import pyarrow.compute
+from pyarrow import types
+
+from mrfast._native import columns
+from mrfast._native.drivers import Mapper
+from mrfast._native.sink import Sink
+from mrfast.formats.source import takes_batches
+from mrfast.model.errors import BadPair, BadRow, StorageError, UserFault
+from mrfast.model.shapes import IDENTITY, brief
+
+_ARROW_TYPES = {
+    "str": pyarrow.string(),
+    "int": pyarrow.int64(),
+    "float": pyarrow.float64(),
+    "bool": pyarrow.bool_(),
+    "date": pyarrow.date32(),
+}
+
+
+def arrow_type(name: str) -> Any:
+    """None where the values must tell, as with a time zone or a decimal's scale."""
+    return _ARROW_TYPES.get(name)
+
+
+def to_column(array: Any) -> columns.Column:
+    if isinstance(array, pyarrow.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    kind = array.type
+    if types.is_dictionary(kind):
+        indices = array.indices.cast(pyarrow.int64())
+        return columns.of_indices(indices, to_column(array.dictionary))
+    if types.is_floating(kind):
+        return columns.of_numbers(array.cast(pyarrow.float64()), True)
+    if types.is_integer(kind) and not types.is_uint64(kind):
+        return columns.of_numbers(array.cast(pyarrow.int64()), False)
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        array = array.cast(pyarrow.large_string())
+        text = array.buffers()[2]
+        return columns.of_strings(array, not text or columns.is_ascii(text))
+    return columns.of_objects(array.to_pylist())
+
+
+def feed_batch(mapper: Mapper, path: str | None, first_index: int, batch: Any) -> None:
+    """With no path, the key is an index."""
+    if takes_batches(mapper):
+        mapper.put_all([(first_index if path is None else path, batch)])
+    else:
+        found = list(map(to_column, batch.columns))
+        columns.ArrowRows(mapper).feed(path, first_index, len(batch), batch.schema.names, found)
+
+
+class BatchMapper(Mapper):
+    """Runs a function from a batch to keys and values."""
+
+    def put_all(self, pairs: Any) -> None:
+        for key, batch in pairs:
+            self.pairs += 1
+            try:
+                if not isinstance(batch, pyarrow.RecordBatch):
+                    raise BadPair("a batch mapper reads mrfast.csv, jsonl, parquet, or a table")
+                function = self.call.function.call  # type: ignore[union-attr]
+                result = function.function(*(key, batch)[2 - function.arity :])
+                for arrays in result if isinstance(result, Iterator) else [result]:
+                    if arrays is not None:
+                        self._emit(arrays)
+            except (UserFault, StorageError, KeyboardInterrupt):
+                raise
+            except BaseException as error:
+                raise UserFault(self.call, key, "a batch that begins here") from error
+
+    def feed_lines(self, path: str, block: bytes) -> None:
+        self.put_all([(path, block)])
+
+    def _emit(self, arrays: Any) -> None:
+        if isinstance(arrays, (pyarrow.Table, pyarrow.RecordBatch)):
+            arrays = tuple(arrays.columns)
+        if not isinstance(arrays, (tuple, list)) or len(arrays) != 2:
+            raise BadPair(f"a batch mapper gives (keys, values), not {brief(arrays)}")
+        lengths: set[int] = set()
+        keys, values = (_as_column(side, lengths) for side in arrays)
+        if len(lengths) > 1:
+            raise BadPair(f"a batch mapper's arrays differ in length: {sorted(lengths)}")
+        columns.emit_columns(self, keys, values, lengths.pop() if lengths else 1)
+
+
+def _as_column(given: Any, lengths: set[int]) -> columns.Column:
+    """A tuple of arrays gives tuples, and one value stands for every row."""
+    if isinstance(given, tuple):
+        return columns.of_tuples([_as_column(member, lengths) for member in given])
+    if isinstance(given, list):
+        lengths.add(len(given))
+        return columns.of_objects(given)
+    if not isinstance(given, (pyarrow.Array, pyarrow.ChunkedArray)):
+        if hasattr(given, "__arrow_c_stream__"):
+            given = pyarrow.chunked_array(given)
+        elif getattr(given, "ndim", 0):
+            given = pyarrow.array(given)
+        else:
+            single = given.as_py() if isinstance(given, pyarrow.Scalar) else given
+            return columns.of_objects([single.item() if hasattr(single, "item") else single], True)
+    lengths.add(len(given))
+    return to_column(given)
+
+
+class RowBatcher:
+    """Makes batches of the rows that `mapper` is given."""
+
+    def __init__(self, receiver: Mapper, known_types: dict[str, Any]) -> None:
+        self._receiver = receiver
+        self._types = known_types
+        self._rows: list[dict[str, Any]] = []
+        self._path = ""
+        call = IDENTITY._replace(function=self._take)
+        self.mapper = Mapper(call, Sink(), receiver.task)
+        self.mapper.skipper = receiver.task.surroundings.skipper
+
+    def _take(self, path: str, row: Any) -> None:
+        if not isinstance(row, dict):
+            raise BadRow("it is not an object, so it has no columns")
+        self._path = path
+        self._rows.append(row)
+
+    def flush(self) -> None:
+        rows, self._rows = self._rows, []
+        arrays = {}
+        for name in dict.fromkeys(name for row in rows for name in row):
+            try:
+                arrays[name] = pyarrow.array([row.get(name) for row in rows], self._types.get(name))
+            except (pyarrow.ArrowException, OverflowError) as error:
+                raise BadRow(f"the {name!r} of rows near it fit no Arrow column: {error}") from None
+        if arrays:
+            self._receiver.put_all([(self._path, pyarrow.record_batch(arrays))])

@@ -1,0 +1,170 @@
+"""CSV files as rows."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from mrfast._native.csvrows import CsvRows, ends_in_quotes
+from mrfast.formats import lines
+from mrfast.formats.csvheader import Dialect, Header, find_header
+from mrfast.formats.paths import FileSource, InputFile, Paths
+from mrfast.formats.schema import CONVERTERS, Selection
+from mrfast.formats.source import SMALLEST_SPLIT, Function, Intake, Source, takes_batches
+from mrfast.formats.text import JOBS_ENCODING, TOO_LONG, Lines, reading_rows
+from mrfast.model.errors import BadRow, UsageError
+from mrfast.model.limits import MAX_RECORD_SIZE
+from mrfast.model.settings import check_encoding
+
+if TYPE_CHECKING:
+    from mrfast._native.drivers import Mapper
+
+HEADER_BLOCKS = 2
+
+
+def csv(
+    *paths: Paths,
+    columns: Sequence[str] | Mapping[str, Any] | None = None,
+    types: Mapping[str, Any] | None = None,
+    separator: str | None = None,
+    skip: int | None = None,
+    names: Sequence[str] | None = None,
+    multiline: bool = True,
+    encoding: str = JOBS_ENCODING,
+    mapper: Function | None = None,
+) -> Source:
+    """Rows of CSV files. The mapper gets `(path, row)`, a dict of strings unless `types` says.
+
+    `skip` is how many lines lie above the header, and `names` stand in for a missing header.
+    `multiline=False` promises that no field holds a line end, which saves a pass over the file.
+    """
+    separator = "\t" if separator in ("\\t", "tab") else separator
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise UsageError(f"the separator must be one ASCII character, not {separator!r}")
+    if skip is not None and not (isinstance(skip, int) and skip >= 0):
+        raise UsageError(f"skip must be a number of lines, not {skip!r}")
+    dialect = Dialect(separator, skip, None if names is None else tuple(names), multiline)
+    source = _CsvSource(paths, Selection.of(columns, types), dialect, encoding)
+    return source.with_mapper(mapper)
+
+
+class _CsvSource(FileSource):
+    def __init__(
+        self, paths: Sequence[Paths], selection: Selection, dialect: Dialect, encoding: str
+    ) -> None:
+        super().__init__(paths)
+        self._selection = selection
+        self._dialect = dialect
+        self._encoding = encoding and check_encoding(encoding)
+
+    def piece(self, file: InputFile, intake: Intake) -> "CsvSplit":
+        text = Lines.of(file, self._encoding or intake.settings.encoding)
+        with reading_rows(text, lambda: file.name), contextlib.closing(text.blocks()) as blocks:
+            opening = b"".join(islice(blocks, HEADER_BLOCKS))
+        sample = opening[: 2 * lines.BLOCK_SIZE].decode("utf-8", "surrogateescape")
+        header = find_header(file.name, sample, self._dialect, self._selection.mentioned())
+        if not header:
+            return CsvSplit(text._replace(stop=0), Header(",", (), 0), (), (), False)
+        with reading_rows(text, lambda: f"{file.name}, line {header.lines}"):
+            names = "".join(header.names).encode("utf-8", "surrogateescape")
+            names.replace(b"\0", b"\xff").decode()  # NULs are most likely UTF-16
+        places = self._selection.places(header.names, file.name)
+        types = tuple(self._selection.type_names(places))
+        return CsvSplit(text, header, tuple(places.items()), types, self._dialect.multiline)
+
+
+class CsvSplit(NamedTuple):
+    """The lines of `text` begin and end with whole records."""
+
+    text: Lines
+    header: Header
+    places: tuple[tuple[str, int], ...]
+    types: tuple[str, ...]
+    multiline: bool
+
+    def __str__(self) -> str:
+        return str(self.text)
+
+    @property
+    def weight(self) -> int:
+        return self.text.weight
+
+    @property
+    def grain(self) -> int:
+        return SMALLEST_SPLIT
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.text.hosts
+
+    def cut(self, weight: int) -> Iterator["CsvSplit"]:
+        """Only by reading from the start can one tell that a line end lies outside quotes."""
+        stops = [split.stop for split in self.text.cut(weight)][:-1] if self.header.names else []
+        start = 0
+        if stops:
+            with self.text.file.open() as file:
+                for _ in range(self.header.lines):
+                    file.readline(MAX_RECORD_SIZE)
+                for stop in stops:
+                    if stop > file.tell() and (found := self._record_start(file, stop)):
+                        yield self._replace(text=self.text._replace(start=start, stop=found))
+                        start = found
+        if start < self.text.stop or not start:
+            yield self._replace(text=self.text._replace(start=start))
+
+    def _record_start(self, file: BinaryIO, offset: int) -> int | None:
+        """Move on from one record's start to the first at or after `offset`."""
+        if not self.multiline:
+            return lines.line_start(file, offset, self.text.stop)
+        separator, in_quotes = ord(self.header.separator), False
+        with contextlib.suppress(lines.LineTooLong):  # which its task will report
+            for block in lines.raw_blocks(file, offset - file.tell(), b"\n"):
+                in_quotes = ends_in_quotes(block, separator, in_quotes)
+            while in_quotes and (line := file.readline(MAX_RECORD_SIZE)):
+                in_quotes = ends_in_quotes(line, separator, in_quotes)
+            return file.tell()
+        file.seek(0, 2)
+        return None
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        if not self.header.names:
+            return
+        reader: Any = self.new_reader(mapper)
+        if takes_batches(mapper):
+            from mrfast.formats.csvbatches import CsvBatches
+
+            reader = CsvBatches(self, mapper)
+        lines_before = cache(self.text.count_lines_before)
+        mapper.task.locate = lambda _: f"{self.text.file.name}, line {lines_before() + reader.line}"
+        with reading_rows(self.text, lambda: mapper.task.locate(0)):
+            for block in self._records(reader):
+                reader.feed(self.text.file.name, block)
+                advance(len(block))
+            if takes_batches(mapper):
+                reader.finish()
+
+    def new_reader(self, mapper: "Mapper") -> CsvRows:
+        converters = [CONVERTERS[name] for name in self.types]
+        separator, width = ord(self.header.separator), len(self.header.names)
+        return CsvRows(mapper, separator, width, dict(self.places), converters)
+
+    def _records(self, reader: Any) -> Iterator[bytes]:
+        """Blocks that end outside quotes, if the file lets them."""
+        separator, in_quotes = ord(self.header.separator), False
+        unread = 0 if self.text.start else self.header.lines
+        reader.lines += unread
+        held: list[bytes] = []
+        with contextlib.closing(self.text.blocks()) as blocks:
+            for block in blocks:
+                if unread:
+                    *passed, block = block.split(b"\n", unread) if b"\n" in block else (b"", b"")
+                    unread -= len(passed)
+                    block = b"" if unread else block
+                held.append(block)
+                if not (in_quotes := ends_in_quotes(block, separator, in_quotes)):
+                    yield b"".join(held)
+                    held.clear()
+                elif len(held) % 64 == 0 and sum(map(len, held)) > MAX_RECORD_SIZE:
+                    raise BadRow(f"a quote opens below this line, and its field {TOO_LONG}")
+        yield b"".join(held)

@@ -1,0 +1,81 @@
+"""JSON Lines as rows."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from mrfast._native.jsonrows import JsonRows
+from mrfast.formats.paths import FileSource, InputFile, Paths
+from mrfast.formats.schema import CONVERTERS, Selection
+from mrfast.formats.source import Function, Intake, Source, takes_batches
+from mrfast.formats.text import JOBS_ENCODING, Lines, reading_rows
+from mrfast.model.errors import BadRow
+from mrfast.model.settings import check_encoding
+from mrfast.model.shapes import brief
+from mrfast.model.tasks import Wrapped
+
+if TYPE_CHECKING:
+    from mrfast._native.drivers import Mapper
+
+
+def jsonl(
+    *paths: Paths,
+    columns: Sequence[str] | Mapping[str, Any] | None = None,
+    types: Mapping[str, Any] | None = None,
+    encoding: str = JOBS_ENCODING,
+    mapper: Function | None = None,
+) -> Source:
+    """Lines of JSON. The mapper gets `(path, row)`, with None for a column that a line lacks."""
+    return _JsonSource(paths, Selection.of(columns, types), encoding).with_mapper(mapper)
+
+
+class _JsonSource(FileSource):
+    def __init__(self, paths: Sequence[Paths], selection: Selection, encoding: str) -> None:
+        super().__init__(paths)
+        self._selection = selection
+        self._encoding = encoding and check_encoding(encoding)
+
+    def piece(self, file: InputFile, intake: Intake) -> "JsonSplit":
+        return JsonSplit(
+            Lines.of(file, self._encoding or intake.settings.encoding), self._selection
+        )
+
+
+class JsonSplit(Wrapped):
+    """Lines, with a Selection."""
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        batcher = None
+        if takes_batches(mapper):
+            from mrfast.formats.batches import RowBatcher, arrow_type
+
+            batcher = RowBatcher(
+                mapper, {name: arrow_type(kind) for name, kind in self.detail.types}
+            )
+        typed = self._with_types if self.detail.types else None
+        rows = JsonRows(batcher.mapper if batcher else mapper, self.detail.columns, typed)
+        name, lines_before = self.piece.file.name, cache(self.piece.count_lines_before)
+        mapper.task.locate = lambda _: f"{name}, line {lines_before() + rows.line}"
+        with (
+            reading_rows(self.piece, lambda: mapper.task.locate(0)),
+            contextlib.closing(self.piece.blocks()) as blocks,
+        ):
+            for block in blocks:
+                rows.feed(name, block)
+                if batcher:
+                    batcher.flush()
+                advance(len(block))
+
+    def _with_types(self, row: Any) -> Any:
+        if not isinstance(row, dict):
+            raise BadRow("it is not an object, so it has no columns")
+        for name, kind in self.detail.types:
+            if (value := row.get(name)) is not None:
+                try:
+                    is_whole = kind == "int" and isinstance(value, float) and value.is_integer()
+                    text = str(int(value) if is_whole else value)
+                    row[name] = (CONVERTERS[kind] or str)(text) if text or kind == "str" else None
+                except (ValueError, ArithmeticError) as error:
+                    raise BadRow(f"its {name!r} is {brief(value)}: {error}") from None
+        return row

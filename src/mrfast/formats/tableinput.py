@@ -1,0 +1,195 @@
+"""Parquet files, and tables in memory, as rows."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mrfast._native.newfile import NewFile
+from mrfast.formats.paths import FileSource, InputFile, Paths
+from mrfast.formats.schema import Selection
+from mrfast.formats.source import SMALLEST_SPLIT, Function, Intake, Source
+from mrfast.model.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from mrfast._native.drivers import Mapper
+
+BATCH_BYTES = 4 << 20
+MOST_ROWS = 1 << 17
+
+
+def parquet(
+    *paths: Paths, columns: Any = None, types: Any = None, mapper: Function | None = None
+) -> Source:
+    """Rows of Parquet files. The mapper gets `(path, row)`."""
+    return _ParquetSource(paths, Selection.of(columns, types)).with_mapper(mapper)
+
+
+class _ParquetSource(FileSource):
+    def __init__(self, paths: Sequence[Paths], selection: Selection) -> None:
+        super().__init__(paths)
+        self._selection = selection
+
+    def piece(self, file: InputFile, intake: Intake) -> "RowGroups":
+        with open_parquet(file) as opened:
+            names, metadata = opened.schema_arrow.names, opened.metadata
+        places = self._selection.places(names, file.name)
+        groups: list[Group] = []
+        rows = 0
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            size = group.total_byte_size * len(places) // max(len(names), 1)
+            groups.append(Group(len(groups), rows, group.num_rows, size + 8 * group.num_rows))
+            rows += group.num_rows
+        columns = tuple((name, names[place]) for name, place in places.items())
+        return RowGroups(file, tuple(groups), columns, self._selection.types)
+
+
+@contextlib.contextmanager
+def open_parquet(file: InputFile) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    with file.open() as opened:
+        try:
+            source = opened if file.is_remote else file.path
+            yield pyarrow.parquet.ParquetFile(source, page_checksum_verification=True)
+        except pyarrow.ArrowException as error:
+            raise InputError(f"{file.name} is not a valid Parquet file: {error}") from None
+
+
+class Group(NamedTuple):
+    number: int
+    first_row: int
+    rows: int
+    weight: int
+
+
+class RowGroups(NamedTuple):
+    file: InputFile
+    groups: tuple[Group, ...]
+    columns: tuple[tuple[str, str], ...]  # as the user and as the file names them
+    types: tuple[tuple[str, str], ...]
+
+    def __str__(self) -> str:
+        return f"{self.file.name}, from row {self.groups[0].first_row + 1 if self.groups else 1}"
+
+    @property
+    def weight(self) -> int:
+        return sum(group.weight for group in self.groups)
+
+    @property
+    def grain(self) -> int:
+        return SMALLEST_SPLIT
+
+    def cut(self, weight: int) -> Iterator["RowGroups"]:
+        start = filled = 0
+        for stop, group in enumerate(self.groups, 1):
+            filled += group.weight
+            if filled >= weight or stop == len(self.groups):
+                yield self._replace(groups=self.groups[start:stop])
+                start, filled = stop, 0
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        names = [name for name, _ in self.columns]
+        stored = [name for _, name in self.columns]
+        with open_parquet(self.file) as opened:
+            for group in self.groups:
+                row_size = group.weight // max(group.rows, 1) + 1
+                size = min(BATCH_BYTES // row_size + 1, MOST_ROWS)
+                row = group.first_row
+                for batch in opened.iter_batches(size, [group.number], stored, use_threads=False):
+                    batch = self._typed(batch.select(stored).rename_columns(names))
+                    _feed(mapper, self.file.name, f"{self.file.name}, row", row + 1, batch)
+                    row += len(batch)
+                    advance(len(batch) * row_size)
+
+    def _typed(self, batch: Any) -> Any:
+        import pyarrow
+
+        from mrfast.formats.batches import arrow_type
+
+        others = {"datetime": pyarrow.timestamp("us"), "decimal": pyarrow.decimal128(38, 9)}
+        for name, kind in self.types:
+            if (place := batch.schema.get_field_index(name)) >= 0:
+                try:
+                    column = batch.column(place).cast(arrow_type(kind) or others[kind])
+                except pyarrow.ArrowException as error:
+                    raise InputError(f"{self.file.name}: {name!r} is not {kind}: {error}") from None
+                batch = batch.set_column(place, name, column)
+        return batch
+
+
+def _feed(mapper: "Mapper", path: str | None, noun: str, first: int, batch: Any) -> None:
+    from mrfast.formats.batches import feed_batch
+
+    read_before = mapper.pairs
+    mapper.task.locate = lambda number: f"{noun} {first + number - read_before - 1}"
+    feed_batch(mapper, path, first, batch)
+
+
+def spool_table(table: Any, intake: Intake) -> "SpooledRows":
+    import pyarrow
+
+    try:
+        reader = pyarrow.RecordBatchReader.from_stream(table)
+        Selection().places(reader.schema.names, "the table")
+        stored = []
+        with NewFile(intake.new_path(), summed=True) as file:
+            for whole in reader:
+                step = max(len(whole) * BATCH_BYTES // (whole.get_total_buffer_size() + 1), 1)
+                for start in range(0, len(whole), step):
+                    batch, stream = whole.slice(start, step), pyarrow.BufferOutputStream()
+                    with pyarrow.ipc.new_stream(stream, batch.schema) as writer:
+                        writer.write_batch(batch)
+                    file.write(data := memoryview(stream.getvalue()).cast("B"))
+                    stored.append((file.size - len(data), len(data), len(batch)))
+    except (pyarrow.ArrowException, ValueError) as error:
+        raise UsageError(f"the table does not fit Arrow's types: {error}") from None
+    spooled, first, parts = InputFile.of_copy("the table", file), 0, []
+    for offset, size, count in stored:
+        parts.append(_Stored(offset, size, count, first, 0, count))
+        first += count
+    return SpooledRows(spooled, tuple(parts))
+
+
+class _Stored(NamedTuple):
+    """Some rows of a batch that is a stream of its own."""
+
+    offset: int
+    size: int
+    rows: int
+    first_index: int
+    start: int
+    stop: int
+
+
+class SpooledRows(NamedTuple):
+    file: InputFile
+    parts: tuple[_Stored, ...]
+
+    def __str__(self) -> str:
+        return f"rows from {sum(self.parts[0][3:5]) if self.parts else 0}"
+
+    @property
+    def weight(self) -> int:
+        return sum((part.stop - part.start) * (part.size // part.rows + 1) for part in self.parts)
+
+    @property
+    def grain(self) -> int:
+        return 1  # one row may be much work
+
+    def cut(self, weight: int) -> Iterator["SpooledRows"]:
+        for part in self.parts:
+            step = weight // (part.size // part.rows + 1) + 1
+            for start in range(0, part.rows, step):
+                stop = min(start + step, part.rows)
+                yield self._replace(parts=(part._replace(start=start, stop=stop),))
+
+    def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
+        import pyarrow
+
+        with self.file.open() as file:
+            for part in self.parts:
+                file.seek(part.offset)
+                batch = pyarrow.ipc.open_stream(file.read(part.size)).read_next_batch()
+                rows = batch.slice(part.start, part.stop - part.start)
+                _feed(mapper, None, "row", part.first_index + part.start, rows)
+        advance(self.weight)
