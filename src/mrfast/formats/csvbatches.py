@@ -70,8 +70,12 @@ class CsvBatches:
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(block),
-                pyarrow.csv.ReadOptions(False, len(block) + 1, column_names=self._numbers),
-                pyarrow.csv.ParseOptions(self._separator, newlines_in_values=b'"' in block),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(block) + 1, column_names=self._numbers
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._separator, newlines_in_values=b'"' in block
+                ),
                 self._conversion,
             )
         except pyarrow.ArrowInvalid:
