@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -202,12 +203,38 @@ class Iteration(Expressions):
         with self.setting(handlers=()):
             # Of the lazy arguments, only a range shows nothing of how far it was read.
             given = [self.items(a) if self.called(a) is range else self.value(a) for a in node.args]
-            made = self.call_named(listed, given, self.keywords_of(node))
+            named, made, end = self.keywords_of(node), self.program.new_register(), Label()
+            if library.from_module(function, "csv", "reader"):
+                self._split_unquoted(given, named, made, end)
+            self.move(self.call_named(listed, given, named), made)
+            self.place(end)
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         are_new = all(isinstance(argument, (ast.List, ast.Constant)) for argument in arguments)
         is_safe = are_new or function.__module__ == "itertools"  # those copy their arguments
         with contextlib.nullcontext() if is_safe else self.unchanging(node):
             self.each_in(made, body)
+
+    def _split_unquoted(
+        self, given: list[Operand], named: dict[str, Operand], rows: int, end: Label
+    ) -> None:
+        """`csv.reader([line])` only splits a line with no quotes or line ends. Others go on."""
+        delimiter = named.get("delimiter", Static(","))
+        character = getattr(delimiter, "value", None)
+        is_usual = type(character) is str and character in (",", ";", "|", "\t")
+        if len(given) != 1 or named.keys() - {"delimiter"} or not is_usual:
+            return
+        built = self.program.code[-1] if self.is_just_made(given[0]) else None
+        if not built or built.op != Op.BUILD_LIST or len(built.operands) != 1:
+            return
+        line, other = built.operands[0], Label()
+        longest = self.from_outside(sys.modules["csv"].field_size_limit())
+        self.jump_on(line, False, other)
+        self.jump_on(self.compute(Op.LESS, [self.compute(Op.LEN, [line]), longest]), False, other)
+        for mark in '"\r\n':
+            self.jump_on(self.compute(Op.IN, [line, Static(mark)]), True, other)
+        self.move(self.build_list([self.compute(Op.SPLIT, [line, delimiter])]), rows)
+        self.jump(end)
+        self.place(other)
 
     @contextlib.contextmanager
     def unchanging(self, node: ast.AST) -> Iterator[None]:
