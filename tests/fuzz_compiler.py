@@ -25,7 +25,7 @@ import mrfast
 from mrfast.compat.mrjob import runner
 from mrfast.compiler import verdict
 
-RECORDS = 40
+RECORDS = 80
 MOST_FAILURES = 4  # that are followed up in each job
 KEYS = ["a", "b c", "é", "1,2", "", 1, 2.5, None, ("a", 1), "the 7 x", "3 4", -2]
 FOLDS = ["sum(values)", "min(values)", "max(values)", "list(values)", "sum(values) * 0.5"]
@@ -154,6 +154,7 @@ def fuzz(seeds, seconds: float = float("inf")) -> Counter:
         chdir(folder),
         warnings.catch_warnings(action="ignore"),
         mock.patch.object(os, "fsync", ignore),
+        mock.patch.object(sys, "unraisablehook", ignore),  # from the generators of failed jobs
         mock.patch.object(logging.getLogger("mrfast"), "disabled", True),
     ):
         for seed in itertools.takewhile(lambda _: time.monotonic() < deadline, seeds):

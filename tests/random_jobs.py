@@ -218,7 +218,11 @@ class Writer:
         return self._function(name, "key, values", start)
 
     def _function(self, name: str, parameters: str, start: str) -> str:
-        body = f"{start}\n{self._block(2, self._random.randint(0, 4))}\n{self._emit()}"
+        parts = [*(self._statement(2) for _ in range(self._random.randint(0, 4))), self._emit()]
+        # Or most records would end at the first thing that can fail.
+        guarded = "try:\n{}\nexcept Exception:\n    COUNT('failed', 1)"
+        parts = [guarded.format(indent(part)) if self._chance(0.4) else part for part in parts]
+        body = "\n".join([start, *parts])
         if self._is_method:
             body = re.sub(r"\b(LIMIT|PREFIX|FLAG)\b", r"self.\1", body)
             body = body.replace("COUNT(", "self.increment_counter('g', ")
@@ -226,7 +230,7 @@ class Writer:
         return f"def {name}({parameters}):\n{indent(body.replace('COUNT(', 'mrfast.count('))}\n"
 
     def _emit(self) -> str:
-        key = self._random.choice(["$s", "$s", "$s", "$i", "$f", "$b", "($s, $n)", "None"])
+        key = self._random.choice(["$s", "$s", "$s", "$i", "$f", "$b", "($s, $n)", "None", "$p"])
         value = self._random.choice(["1", "len($s)", "int($d)"]) if self._only_ints else "$v"
         return self._fill(self._emits.format(key, value), 2)
 

@@ -11,6 +11,7 @@ import time
 from collections import Counter
 
 import pytest
+import support
 from compiling import both_ways, define, reason, runs_natively
 
 import mrfast
@@ -186,14 +187,31 @@ def test_what_would_always_fall_back_is_not_called_native():
     assert "its values" in reason(lambda line: (line, 1), passing, role="reducer")
 
 
-def test_an_error_reads_the_same():
+def test_csv_is_split_only_where_that_is_the_same():
     def mapper(line):
-        yield line, 1
-        yield line, 1 / (int(line) - 2)
+        text = line.replace("r", "\r").replace("n", "\n")
+        try:
+            yield list(csv.reader([text])), next(csv.reader([text], delimiter=";"))
+        except csv.Error:
+            yield None, line
 
-    messages = []
+    lines = ["".join(p) for size in range(5) for p in itertools.product('é,;"rn \0', repeat=size)]
+    assert both_ways(mapper, lines=["a" * 200_000, *lines])["mapper"].native
+
+
+@pytest.mark.parametrize(
+    "mapper",
+    [
+        lambda line: (line, 1 / (int(line) - 2)),
+        lambda line: (line if line == "1" else [line], 1),
+        lambda line: mrfast.emit(line if line == "1" else [line], 1),
+        lambda line: mrfast.count("n", 1 if line == "1" else line),
+    ],
+)
+def test_an_error_reads_the_same(mapper):
+    path, messages = support.write("input.txt", "1\n2\n3\n"), []
     for compiling in (False, True):
-        with pytest.raises(mrfast.JobError, match="ZeroDivisionError") as caught:
-            mrfast.run(mrfast.items("123"), mapper, workers=0, attempts=1, compile=compiling)
+        with pytest.raises(mrfast.JobError) as caught:
+            mrfast.run(path, mapper, sum, workers=0, attempts=1, compile=compiling)
         messages.append(str(caught.value))
     assert messages[0] == messages[1]

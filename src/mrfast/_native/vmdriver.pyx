@@ -198,14 +198,20 @@ cdef class Compiled(Shortcut):
                 return self.out.put(self.box_key(&effect.key), value)
             function, arguments = self.effects[effect.key.of.integer]
             function(*(value if arguments is None else (*arguments, value)))
+            return 0
         except (UserFault, StorageError, KeyboardInterrupt):
             raise
         except BaseException as error:
             if self.machine is None:
                 raise
-            given = box(&self.machine.registers[1]) if groups is None else groups.values()
-            raise UserFault(self.driver.call, self.key, given) from error
-        return 0
+            failure = error
+        given = box(&self.machine.registers[1]) if groups is None else groups.values()
+        if isinstance(failure, Exception):
+            # The attempt is lost. Running the function shows where in its code that happens.
+            self.driver.pairs -= 1
+            is_iterator = self.is_mrjob and groups is not None
+            Driver.put(self.driver, self.key, iter(given) if is_iterator else given)
+        raise UserFault(self.driver.call, self.key, given) from failure
 
     cdef object box_key(self, Value* key):
         if is_text(key) and type(self.key) is str and key.of.text == self.unboxed_key.of.text:
