@@ -37,6 +37,8 @@ cdef struct Instruction:
     Instruction* target
     const uint8_t* data
     PyObject* source  # the compiler's instruction
+    PyObject* function  # its own
+    PyObject* constants  # a list with an item for each argument: a constant string, or None
 
 
 cdef enum:
@@ -53,6 +55,7 @@ cdef struct Effect:
 @cython.final
 cdef class Machine:
     cdef object program
+    cdef list kept
     cdef Buffer memory  # registers, instructions and their operands
     cdef Heap constants
     cdef Heap heap

@@ -1,7 +1,6 @@
 """Runs a compiled function on one record."""
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM
 from libc.math cimport isnan
 from libc.stdint cimport int64_t
 from libc.string cimport memset
@@ -21,6 +20,9 @@ from mrfast._native.vmvalue import Bail
 
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject* item)
+    PyObject** PySequence_Fast_ITEMS(list items)
+    object PyObject_Vectorcall(function, PyObject** arguments, size_t count, PyObject* names)
+    object PyObject_VectorcallMethod(name, PyObject** arguments, size_t count, PyObject* names)
 
 
 cdef enum:
@@ -41,7 +43,7 @@ cdef class Machine:
             + sum([len(source.operands) + 3 for source in program.code]) * sizeof(Value*)
         )
         cdef Instruction* now
-        self.program, self.mutates = program, program.mutates
+        self.program, self.mutates, self.kept = program, program.mutates, []
         self.memory, self.work, self.effect_memory = Buffer(), Buffer(), Buffer()
         self.constants, self.heap = Heap(CONSTANTS_LIMIT), Heap(memory_limit)
         self.registers = <Value*>memset(self.memory.reserve(size), 0, size)
@@ -60,6 +62,9 @@ cdef class Machine:
             now.is_direct = not source.handlers and source.result not in source.operands
             now.target = &self.code[<size_t>source.target.position] if source.target else NULL
             now.data, now.source = span_of(source.data).data, <PyObject*>source
+            known = [program.constants.get(register) for register in source.operands[:source.arity]]
+            self.kept.append([constant if type(constant) is str else None for constant in known])
+            now.function, now.constants = <PyObject*>source.function, <PyObject*>self.kept[number]
 
     cdef int load_constant(self, constant, Value* register) except -1:
         try:
@@ -296,37 +301,39 @@ cdef class Machine:
     cdef Instruction* call_python(self, Instruction* now) except NULL:
         """Returns the instruction to go on with."""
         cdef Value result
+        cdef list arguments
         cdef int i
-        source = <object>now.source
-        function = source.function
+        function = <object>now.function
         if function is None:
             bail()
         if now.op == Op.SUM and now.a.tag == STREAM:
             to_list(self.heap, now.a, False, &result)
             arguments = [box(&result)]
         else:
-            arguments = []
-            for i in range(<int>source.arity):
-                realize(self.heap, now.operands[i])
-                arguments.append(box(now.operands[i]))
+            arguments = (<list>now.constants)[:]
+            for i in range(len(arguments)):
+                if arguments[i] is None:
+                    realize(self.heap, now.operands[i])
+                    arguments[i] = box(now.operands[i])
+        cdef PyObject** given = PySequence_Fast_ITEMS(arguments)
         try:
             if type(function) is str:
-                answer = getattr(arguments[0], function)(*arguments[1:])
+                answer = PyObject_VectorcallMethod(function, given, len(arguments), NULL)
             else:
-                answer = function(*arguments)
+                answer = PyObject_Vectorcall(function, given, len(arguments), NULL)
         except Exception as error:
             # An iterator may have been read further than Python would have.
             if now.op != Op.SUM and not isinstance(error, (MemoryError, RecursionError)):
-                for kinds, label in source.handlers:
+                for kinds, label in (<object>now.source).handlers:
                     if isinstance(error, kinds):
                         return &self.code[<size_t>label.position]
             bail()
         unbox(self.heap, answer, &result)
         if self.mutates and result.tag >= TUPLE:
             # The answer may hold a copy of a list that is yet to change.
-            for i in range(<int>source.arity):
+            for i in range(len(arguments)):
                 if holds_list(now.operands[i]) or (
-                    now.operands[i].tag == LIST and Py_REFCNT(PyList_GET_ITEM(arguments, i)) > 1
+                    now.operands[i].tag == LIST and Py_REFCNT(given[i]) > 1
                 ):
                     bail()
         now.result[0] = result

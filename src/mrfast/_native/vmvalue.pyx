@@ -21,6 +21,7 @@ from time import struct_time
 
 cdef extern from "Python.h":
     object PyUnicode_New(Py_ssize_t size, int largest)
+    int PyList_SetSlice(list items, Py_ssize_t start, Py_ssize_t stop, PyObject* new) except -1
 
 
 cdef enum:
@@ -70,7 +71,8 @@ cdef class Heap:
         return 0
 
     cdef int clear(self) except -1:
-        del self.blocks[1:], self.objects[:]
+        PyList_SetSlice(self.blocks, 1, len(self.blocks), NULL)
+        PyList_SetSlice(self.objects, 0, len(self.objects), NULL)
         self.end = self.start + FIRST_BLOCK
         self.used, self.is_dirty = FIRST_BLOCK, False
         return 0
