@@ -1,0 +1,256 @@
+"""The CSV reader, against the csv module and on files as people save them."""
+
+import csv
+import datetime
+import gzip
+import io
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reading import WAYS, each_way, refusal, rows, run
+from support import exactly, write
+
+import mrfast
+from mrfast.formats import csvbatches, lines
+
+FIELDS = st.text('ab 1,;"\r\n\t\\é😀\ufeff', max_size=6) | st.just("x" * 70)
+SALES = [
+    {"city": "Zürich", "item": "tea, green", "units": "3"},
+    {"city": "Oslo", "item": "jam", "units": "12"},
+    {"city": "Rome", "item": "", "units": "007"},
+]
+CLEAN = 'city,item,units\nZürich,"tea, green",3\nOslo,jam,12\nRome,,007\n'
+SEMICOLONS = "city;item;units\nZürich;tea, green;3\nOslo;jam;12\nRome;;007\n"
+
+
+def source(contents, **options):
+    return mrfast.csv(write("in.csv", contents), **options)
+
+
+@settings(max_examples=60)
+@given(
+    table=st.lists(st.tuples(FIELDS, FIELDS, FIELDS).filter(any), max_size=8),
+    separator=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    ends_line=st.booleans(),
+    split_size=st.integers(5, 200),
+)
+def test_reads_what_the_csv_module_wrote(table, separator, quoting, ends_line, split_size):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows(["abc", *table])
+    written = source(text.getvalue()[: None if ends_line else -2])
+    for way in WAYS:
+        assert rows(written, way, split_size=split_size) == [
+            dict(zip("abc", row, strict=True)) for row in table
+        ]
+
+
+@settings(max_examples=100)
+@given(body=st.lists(st.sampled_from(["a", ",", ",", '"', '""', "\n", "\r\n"]), max_size=14))
+def test_accepts_just_what_a_strict_csv_reader_does(body):
+    text = "x,y\n" + "".join(body)
+    try:
+        _, *found = csv.reader(io.StringIO(text, newline=""), strict=True)
+    except csv.Error:
+        found = [["malformed"]]
+    for way in WAYS:
+        written = source(text, separator=",", skip=0)
+        if any(len(row) != 2 and any(row) for row in found):
+            assert "in.csv, line" in refusal(written, way, split_size=5)
+        elif all(len(row) == 2 or not row for row in found):
+            filled = [row for row in rows(written, way, split_size=5) if any(row.values())]
+            assert filled == [{"x": row[0], "y": row[1]} for row in found if any(row)]
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("kind", "spellings"),
+    [
+        (int, ["007", "-5", "+5", " 5 ", "1_000", "0x10", "1.0", "1e3", "NA", "٣", "-"]),
+        (float, ["1", "-0.0", ".5", "1e400", "0.1", "nan", "-inf", "nan(1)", "0x1p3", "1,5", " 2"]),
+    ],
+)
+def test_numbers_are_read_as_python_reads_them(way, kind, spellings):
+    for text in spellings:
+        written = source(f"n;m\n{text};1\n;1\n", columns={"n": kind})
+        try:
+            expected = [{"n": kind(text)}, {"n": None}]
+        except ValueError:
+            assert "in.csv, line 2: its 'n' is" in refusal(written, way)
+        else:
+            assert exactly(rows(written, way)) == exactly(expected)
+
+
+@each_way
+def test_other_types(way):
+    types = {"b": bool, "d": datetime.date, "t": datetime.datetime, "m": Decimal}
+    written = source("b,d,t,m\nTRUE,2027-01-31,2027/01/31 10:30,1.10\nno,,,\n", types=types)
+    day, moment = datetime.date(2027, 1, 31), datetime.datetime(2027, 1, 31, 10, 30)
+    assert rows(written, way) == [
+        {"b": True, "d": day, "t": moment, "m": Decimal("1.10")},
+        {"b": False, "d": None, "t": None, "m": None},
+    ]
+    assert "2027-01-31" in refusal(source("d,e\n01/02/2027,\n", types={"d": "date"}), way)
+    assert "not a number" in refusal(source("m,e\n$5,\n", types={"m": Decimal}), way)
+
+
+@each_way
+def test_i2_i3_quoted_line_ends_survive_every_split_and_block(way, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_SIZE", 8)
+    monkeypatch.setattr(csvbatches, "BATCH_SIZE", 8)
+    written = source('a,b\n1,"x\r\n2,y\n""3"",z"\n4,5"\n"\n6,",7\n')
+    expected = [("1", 'x\r\n2,y\n"3",z'), ("4", '5"'), ("\n6,", "7")]
+    for size in range(1, 40, 2):
+        assert [tuple(row.values()) for row in rows(written, way, split_size=size)] == expected
+
+
+def test_i2_a_bom_before_a_quote_does_not_hide_it():
+    written = source('\ufeff"a\nb,c\nd",e\nf,g\n', names=["x", "y"])
+    assert rows(written, split_size=5) == [{"x": "a\nb,c\nd", "y": "e"}, {"x": "f", "y": "g"}]
+
+
+def test_rows_of_one_line_are_split_without_a_scan():
+    assert rows(source(CLEAN, multiline=False), split_size=7) == SALES
+
+
+BAD_ROWS = {
+    "short": (b"3\n", "1 field instead of 2"),
+    "long": (b"3,4,5\n", "3 fields instead of 2"),
+    "stray": (b'"3"x,4\n', "closing quote"),
+    "untyped": (b"3,four\n", "its 'b' is 'four'"),
+    "undecodable": (b"\xe9,4\n", "UTF-8"),
+}
+
+
+@each_way
+@pytest.mark.parametrize("kind", BAD_ROWS)
+def test_i4_a_bad_row_is_named_and_can_be_skipped(way, kind):
+    row, cause = BAD_ROWS[kind]
+    written = source(b'a,b\n"1\n",2\n' + b"1,2\n" * 9 + row + b"5,6\n", types={"b": int})
+    for split_size in (16, 1000):
+        message = refusal(written, way, split_size=split_size)
+        assert "in.csv, line 13" in message and cause in message
+        with run(written, way, split_size=split_size, skip_bad_records=1) as result:
+            assert len(list(result)) == 11
+            assert [skipped.place for skipped in result.report.skipped] == ["in.csv, line 13"]
+
+
+@each_way
+def test_i4_unclosed_quotes(way):
+    assert "in.csv, line 3: a quote" in refusal(source('a,b\n1,2\n3,"4\n5,6\n'), way)
+    assert "in.csv, line 1" in refusal(source('a,"b\n1,2\n3,4\n'), way)
+
+
+def test_skipping_counts_unreadable_rows_and_rows_that_raise_together(workers):
+    written = source("a,b\n1,1\n2\n3,0\n4,1,1\n5,1\n")
+    job = mrfast.Job([mrfast.Step(lambda row: (row["a"], 1 // int(row["b"])))])
+    with job.run(written, skip_bad_records=3, workers=workers) as result:
+        assert list(result) == [("1", 1), ("5", 1)]
+        assert sorted(skipped.place[-1] for skipped in result.report.skipped) == ["3", "4", "5"]
+    with pytest.raises(mrfast.Error):
+        job.run(written, skip_bad_records=2, workers=workers)
+
+
+def test_a_mappers_error_names_the_line():
+    with pytest.raises(mrfast.JobError, match=r"in\.csv, line 5\b"):
+        written = source('a,b\n"\n",1\n\nx,0\n')
+        mrfast.run(written, lambda row: (1, 1 / int(row["b"])), workers=0, split_size=6)
+
+
+@each_way
+def test_i5_fields_stay_strings(way):
+    row = {"a": "007", "b": "NA", "c": "12345678901234567890", "d": "", "e": "null"}
+    assert rows(source(f"{','.join(row)}\n{','.join(row.values())}\n"), way) == [row]
+
+
+def test_i5_long_integers_stay_exact():
+    written = source("a,b\n12345678901234567890,\n", columns={"a": int})
+    assert rows(written) == [{"a": 12345678901234567890}]
+    assert "'a'" in refusal(written, "batch")
+
+
+@each_way
+def test_i6_each_file_has_its_own_header(way):
+    write("in/1.csv", "\ufeffa,b\n\ufeff1,2\na,b\n")
+    write("in/2.csv.gz", gzip.compress(b"b;a\n4;3\n"))
+    write("in/3.csv", "a,b")
+    write("in/4.csv", "")
+    found = rows(mrfast.csv("in", columns=["a", "b"]), way, split_size=4)
+    assert found == [{"a": "\ufeff1", "b": "2"}, {"a": "a", "b": "b"}, {"a": "3", "b": "4"}]
+
+
+SAVED = {
+    "semicolons": SEMICOLONS,
+    "tabs": SEMICOLONS.replace(";", "\t"),
+    "bars": SEMICOLONS.replace(";", "|"),
+    "excel": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "hint": "sep=;\r\n" + SEMICOLONS,
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n"),
+    "empty rows": ",,\n" + CLEAN.replace("\n", "\n,,\r\n"),
+    "title": "Sales\n\n" + CLEAN,
+    "title with a comma": "Sales, by city\n\n" + SEMICOLONS,
+    "padded title": "Sales,,\n" + CLEAN,
+    "preamble": "Account,12\nMonth,May\n\n" + CLEAN,
+    "unused columns": CLEAN.replace("\n", ",,\n"),
+}
+
+
+@each_way
+@pytest.mark.parametrize("variant", SAVED)
+def test_saved_files_give_the_clean_result(way, variant):
+    assert rows(source(SAVED[variant]), way, split_size=20) == SALES
+
+
+@pytest.mark.parametrize(
+    ("contents", "named", "options"),
+    [
+        ("Sales\n" + CLEAN, "skip=1", {"skip": 1}),
+        ("Sales\n" + CLEAN, "skip=1", {"columns": list(SALES[0])}),
+        ("Sales, May\n" + CLEAN, "skip=1", {"skip": 1}),
+        (CLEAN.encode("utf-16"), "encoding=", {"encoding": "utf-16"}),
+        (CLEAN.replace("\n", "\r\n").encode("utf-16"), "encoding=", {"encoding": "utf-16"}),
+        (CLEAN.encode("utf-16-be"), "encoding=", {"encoding": "utf-16-be"}),
+        (CLEAN.encode("cp1252"), "encoding=", {"encoding": "cp1252"}),
+        (gzip.compress(CLEAN.encode(), mtime=0), "compressed", None),
+        (CLEAN.replace("\n", "\r"), "CR alone", None),
+        ("a,b;c\n1,2;3\n", "separator=", None),
+        ("a,b,a\n1,2,3\n", "two columns called 'a'", None),
+        ("a,b,c\n1,2,3\n\n4,5\n6,7\n8,9\n", "line 4", None),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_other_files_name_the_cause_and_the_option(contents, named, options):
+    assert named in refusal(source(contents))
+    if options:
+        assert rows(source(contents, **options)) == SALES
+
+
+def test_a_first_column_may_have_no_name():
+    assert rows(source(",a\n\n0,x\n1,y\n")) == [{"": "0", "a": "x"}, {"": "1", "a": "y"}]
+
+
+def test_columns_are_found_whatever_their_case():
+    written = source(CLEAN.replace("city,item,units", "CITY,Item, Units"), columns={"units": int})
+    assert rows(written) == [{"units": 3}, {"units": 12}, {"units": 7}]
+    assert "no column 'town'; it has 'city', 'item'" in refusal(source(CLEAN, columns=["town"]))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"separator": "::"}, {"skip": -1}, {"types": {"a": list}}, {"types": [int]}, {"names": "ab"}],
+    ids=str,
+)
+def test_bad_options(options):
+    with pytest.raises(mrfast.UsageError):
+        mrfast.csv("in.csv", **options)
+
+
+def test_the_compiler_reads_fields():
+    def mapper(row):
+        yield row["city"], row["units"] * 2
+
+    with mrfast.run(source(CLEAN, types={"units": int}), mapper, sum, workers=0) as result:
+        assert dict(result) == {"Oslo": 24, "Rome": 14, "Zürich": 6}
+        assert (result.report.functions[0].records, result.report.functions[0].fell_back) == (3, 0)
