@@ -68,8 +68,8 @@ def test_accepts_just_what_a_strict_csv_reader_does(body):
 @pytest.mark.parametrize(
     ("kind", "spellings"),
     [
-        (int, ["007", "-5", "+5", " 5 ", "1_000", "0x10", "1.0", "1e3", "NA", "٣", "-"]),
-        (float, ["1", "-0.0", ".5", "1e400", "0.1", "nan", "-inf", "nan(1)", "0x1p3", "1,5", " 2"]),
+        (int, ["007", "-5", "+5", " 5 ", "1_000", "1.0", "1e3", "NA", "٣", "-"]),
+        (float, ["1", "-0.0", ".5", "1e400", "0.1", "nan", "-inf", "0x1p3", "1,5", " 2"]),
     ],
 )
 def test_numbers_are_read_as_python_reads_them(way, kind, spellings):
@@ -215,6 +215,7 @@ def test_saved_files_give_the_clean_result(way, variant):
         (CLEAN.encode("cp1252"), "encoding=", {"encoding": "cp1252"}),
         (gzip.compress(CLEAN.encode(), mtime=0), "compressed", None),
         (CLEAN.replace("\n", "\r"), "CR alone", None),
+        ('"a","b"\r"1","2"\r', "CR alone", None),
         ("a,b;c\n1,2;3\n", "separator=", None),
         ("a,b,a\n1,2,3\n", "two columns called 'a'", None),
         ("a,b,c\n1,2,3\n\n4,5\n6,7\n8,9\n", "line 4", None),

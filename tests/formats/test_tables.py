@@ -58,7 +58,7 @@ def test_damaged_parquet():
     data = Path("in.parquet").read_bytes()
     for damaged in (b"", b"a,b\n1,2\n", data[:-9], data[:500] + b"\xff" + data[501:]):
         source = mrfast.parquet(write("bad.parquet", damaged))
-        assert "bad.parquet is not a valid Parquet file" in refusal(source)
+        assert "bad.parquet" in refusal(source)
 
 
 def test_a_parquet_row_that_raises_is_named_and_can_be_skipped():

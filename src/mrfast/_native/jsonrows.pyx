@@ -114,6 +114,8 @@ cdef class JsonRows(Rows):
             text.at += head.size
             if not read_member(&text, readable_end, member):
                 return False
+            if member.tag == UNSET and self.columns is not None and not is_json(text_of(member)):
+                return False  # or nothing would notice, if the column is not wanted
             member.tag -= member.tag == TEXT and (is_ascii or all_ascii(text_of(member)))
             member += 1
         text.end -= text.end - text.at == 2 and text.at[1] == c"\r"
@@ -136,7 +138,16 @@ cdef object load(Span text):
     try:
         return parse_json(text)
     except (ValueError, RecursionError) as error:
-        raise BadRow(f"it is not JSON: {getattr(error, 'msg', error)}") from None
+        cause = getattr(error, "msg", error)
+        raise BadRow(f"it is not JSON ({cause}); JSON Lines has one value on each line") from None
+
+
+cdef int is_json(Span text) except -1:
+    try:
+        parse_json(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 cdef inline bint read_member(Reader* text, const uint8_t* readable_end, Value* value) noexcept:

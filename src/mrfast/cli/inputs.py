@@ -42,4 +42,7 @@ def _names(text: str) -> list[str]:
 
 
 def _types(text: str) -> dict[str, str]:
-    return dict(entry.rpartition(":")[::2] for entry in text.split(","))
+    types = dict(entry.rpartition(":")[::2] for entry in text.split(","))
+    if "" in types:
+        raise argparse.ArgumentTypeError("each must be NAME:TYPE, as in units:int")
+    return types

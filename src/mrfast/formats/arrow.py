@@ -1,6 +1,7 @@
 """Pairs as an Arrow table."""
 
 from collections.abc import Iterable
+from datetime import date, datetime
 from typing import Any
 
 import pyarrow
@@ -19,9 +20,12 @@ def pairs_to_table(pairs: Iterable[tuple[Any, Any]]) -> pyarrow.Table:
 def to_array(name: str, items: list[Any]) -> pyarrow.Array:
     try:
         if _are_records(items):
-            fields = getattr(items[0], "_fields", None) or [f"f{i}" for i in range(len(items[0]))]
-            columns = [to_array(name, list(column)) for column in zip(*items, strict=True)]
-            return pyarrow.table(columns, fields).to_struct_array()
+            first = next(filter(None, items))
+            fields = getattr(first, "_fields", None) or [f"f{i}" for i in range(len(first))]
+            columns = [to_array(name, [i and i[n] for i in items]) for n in range(len(first))]
+            missing = pyarrow.array([item is None for item in items])
+            return pyarrow.StructArray.from_arrays(columns, fields, mask=missing)
+        _check_alike(items)
         return pyarrow.array([sorted(i) if isinstance(i, (set, frozenset)) else i for i in items])
     except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise UsageError(f"the values of {name!r} do not fit one Arrow column: {error}") from None
@@ -29,5 +33,21 @@ def to_array(name: str, items: list[Any]) -> pyarrow.Array:
 
 def _are_records(items: list[Any]) -> bool:
     """Tuples of one length are structs: as lists, their fields would have to share a type."""
-    lengths = {len(item) if isinstance(item, tuple) else 0 for item in items}
+    lengths = {len(item) if isinstance(item, tuple) else 0 for item in items if item is not None}
     return len(lengths) == 1 and 0 not in lengths
+
+
+def _check_alike(items: list[Any]) -> None:
+    """Without a word, pyarrow would turn one of these types into the other."""
+    kinds = set(map(type, items))
+    for one, other in ((str, bytes), (date, datetime), (bool, float)):
+        if one in kinds and other in kinds:
+            raise TypeError(f"they mix {one.__name__} and {other.__name__}")
+    if datetime in kinds and len({not i.tzinfo for i in items if type(i) is datetime}) > 1:
+        raise TypeError("only some have a time zone")
+    if kinds & (lists := {list, tuple, set, frozenset}):
+        _check_alike([member for item in items if type(item) in lists for member in item])
+    if dict in kinds:
+        rows = [item for item in items if type(item) is dict]
+        for name in {name for row in rows for name in row}:
+            _check_alike([row.get(name) for row in rows])

@@ -78,8 +78,8 @@ class BatchMapper(Mapper):
         self.put_all([(path, block)])
 
     def _emit(self, arrays: Any) -> None:
-        if isinstance(arrays, (pyarrow.Table, pyarrow.RecordBatch)):
-            arrays = tuple(arrays.columns)
+        if hasattr(arrays, "__arrow_c_stream__") and hasattr(arrays, "columns"):
+            arrays = tuple(pyarrow.table(arrays).columns)
         if not isinstance(arrays, (tuple, list)) or len(arrays) != 2:
             raise BadPair(f"a batch mapper gives (keys, values), not {brief(arrays)}")
         lengths: set[int] = set()

@@ -40,7 +40,12 @@ class _Row(NamedTuple):
 def find_header(name: str, text: str, dialect: Dialect, mentioned: list[str]) -> Header | None:
     """None if there is nothing in the file. `mentioned` are names that the header must have."""
     lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-    if len(lines) == 1 and "\r" in lines[0].rstrip() and '"' not in lines[0]:
+    if "\0" in lines[0]:
+        raise InputError(
+            f"{name} has NULs in its first line. If it is UTF-16, say so, as in encoding='utf-16' "
+            "or --encoding utf-16-le; if it is compressed, it needs its suffix"
+        )
+    if "\r" in lines[0].rstrip().partition('"')[0]:
         raise InputError(f"{name} ends its lines with CR alone; save it with LF or CRLF")
     skip, choices = dialect.skip or 0, dialect.separator or SEPARATORS
     if hint := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0], re.IGNORECASE):  # as Excel writes
@@ -51,9 +56,22 @@ def find_header(name: str, text: str, dialect: Dialect, mentioned: list[str]) ->
     if dialect.names is not None:
         return Header(separator, dialect.names, skip)
     if not rows:
+        _check_header(name, lines, skip, len(lines), separator)
         return None
-    header = rows[0] if dialect.skip is not None else _below_title(name, rows, dialect, mentioned)
+    header = rows[0] if dialect.skip is not None else _below_title(name, rows, mentioned)
+    _check_header(name, lines, header.start, header.stop, separator)
     return Header(separator, tuple(header.fields), header.stop)
+
+
+def _check_header(name: str, lines: list[str], start: int, stop: int, separator: str) -> None:
+    """Read leniently, a header with an unclosed quote would swallow the file."""
+    try:
+        list(csv.reader(lines[start:stop], delimiter=separator, strict=True))
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {start + 1}: the header has a stray quote, or lines end with CR alone. "
+            f"If it is a title, use skip={start + 1} or --skip {start + 1}"
+        ) from None
 
 
 def _parse(lines: list[str], skip: int, separator: str) -> list[_Row]:
@@ -102,7 +120,7 @@ def _choose_separator(name: str, tables: dict[str, list[_Row]], dialect: Dialect
     return chosen[0]
 
 
-def _below_title(name: str, rows: list[_Row], dialect: Dialect, mentioned: list[str]) -> _Row:
+def _below_title(name: str, rows: list[_Row], mentioned: list[str]) -> _Row:
     width, wanted = _usual_width(rows), set(map(loosely, mentioned))
     if wanted and (named := [r for r in rows if wanted <= set(map(loosely, r.fields))]):
         return named[0]
@@ -114,12 +132,16 @@ def _below_title(name: str, rows: list[_Row], dialect: Dialect, mentioned: list[
         len(row.fields) == width > 2 and row.fields[0] and row.filled == 1 for row in above
     )
     is_set_apart = above[-1].stop < header.start and header is not rows[-1]
-    if is_padded or is_set_apart:
+    first = rows[0]
+    if len(first.fields) == width and not first.fields[0] and first.fields[-1]:
+        return first  # the first column has no name
+    if is_padded or (is_set_apart and all(row.filled < header.filled for row in above)):
         return header
-    if rows[0].filled > 1 or (len(rows[0].fields) == width and not rows[0].fields[0]):
-        return rows[0]  # the rows are ragged, or the first column has no name
+    if first.filled > 1 and (len(first.fields) > width or len(rows) - len(above) < 3):
+        return first  # the rows are ragged
     raise InputError(
-        f"{name}: line {rows[0].start + 1} has one field, and line {header.start + 1} has {width}. "
+        f"{name}: line {first.start + 1} fills {first.filled} of the {width} fields that line "
+        f"{header.start + 1} has. "
         f"If it is a title, use skip={header.start} or --skip {header.start}; "
         "if it is the header, use skip=0 and name the separator"
     )

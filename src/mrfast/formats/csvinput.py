@@ -1,5 +1,6 @@
 """CSV files as rows."""
 
+import codecs
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -44,6 +45,8 @@ def csv(
         raise UsageError(f"the separator must be one ASCII character, not {separator!r}")
     if skip is not None and not (isinstance(skip, int) and skip >= 0):
         raise UsageError(f"skip must be a number of lines, not {skip!r}")
+    if names is not None and (isinstance(names, str) or not names):
+        raise UsageError(f"names must be a list of the columns' names, not {names!r}")
     dialect = Dialect(separator, skip, None if names is None else tuple(names), multiline)
     source = _CsvSource(paths, Selection.of(columns, types), dialect, encoding)
     return source.with_mapper(mapper)
@@ -67,8 +70,7 @@ class _CsvSource(FileSource):
         if not header:
             return CsvSplit(text._replace(stop=0), Header(",", (), 0), (), (), False)
         with reading_rows(text, lambda: f"{file.name}, line {header.lines}"):
-            names = "".join(header.names).encode("utf-8", "surrogateescape")
-            names.replace(b"\0", b"\xff").decode()  # NULs are most likely UTF-16
+            "".join(header.names).encode("utf-8", "surrogateescape").decode()
         places = self._selection.places(header.names, file.name)
         types = tuple(self._selection.type_names(places))
         return CsvSplit(text, header, tuple(places.items()), types, self._dialect.multiline)
@@ -104,6 +106,8 @@ class CsvSplit(NamedTuple):
         start = 0
         if stops:
             with self.text.file.open() as file:
+                if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                    file.seek(0)
                 for _ in range(self.header.lines):
                     file.readline(MAX_RECORD_SIZE)
                 for stop in stops:

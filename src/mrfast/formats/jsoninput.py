@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from mrfast._native.jsonrows import JsonRows
+from mrfast.formats.jsontext import to_json
 from mrfast.formats.paths import FileSource, InputFile, Paths
 from mrfast.formats.schema import CONVERTERS, Selection
 from mrfast.formats.source import Function, Intake, Source, takes_batches
@@ -74,7 +75,9 @@ class JsonSplit(Wrapped):
             if (value := row.get(name)) is not None:
                 try:
                     is_whole = kind == "int" and isinstance(value, float) and value.is_integer()
-                    text = str(int(value) if is_whole else value)
+                    text = (
+                        value if type(value) is str else to_json(int(value) if is_whole else value)
+                    )
                     row[name] = (CONVERTERS[kind] or str)(text) if text or kind == "str" else None
                 except (ValueError, ArithmeticError) as error:
                     raise BadRow(f"its {name!r} is {brief(value)}: {error}") from None

@@ -46,7 +46,7 @@ class _Pairs(Source):
             typed = tuple(
                 (n, tuple(k)) for n, k in manifest.get("kinds", {}).items() if form == "csv"
             )
-            decode = _FromRow(tuple(manifest["layouts"]), typed)
+            decode = _FromRow(tuple(manifest["layouts"]), typed, form == "parquet")
         found = _source(form, paths).pieces(intake)
         return [_Decoded(piece, decode) for piece in found]
 
@@ -103,14 +103,23 @@ def _as_key(key: Any) -> Any:
 class _FromRow(NamedTuple):
     layouts: tuple[str, ...]
     kinds: tuple[tuple[str, tuple[str, ...]], ...]  # of columns that were written as text
+    has_structs: bool
 
     def __call__(self, row: dict[str, Any]) -> tuple[Any, Any]:
         for name, kinds in self.kinds:
             row[name] = _typed(row[name], kinds)
+        if self.has_structs:
+            row = {name: _with_tuples(value) for name, value in row.items()}
         if self.layouts == ("bare",):
             return None, row
         key = _as_key(row.pop("key", None))
         return key, row["value"] if "plain" in self.layouts and row.keys() == {"value"} else row
+
+
+def _with_tuples(value: Any) -> Any:
+    if type(value) is dict and list(value) == [f"f{n}" for n in range(len(value))]:
+        return tuple(map(_with_tuples, value.values()))
+    return value
 
 
 def _typed(field: str, kinds: tuple[str, ...]) -> Any:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import pyarrow
@@ -24,11 +25,13 @@ class ParquetWriter(RowWriter):
         self._writer: Any = None
 
     def write(self, rows: Sequence[Row]) -> None:
+        columns = self.to_columns(rows)
+        for name, values in columns.items():
+            _check_lengths(name, {len(value) for value in values if isinstance(value, tuple)})
         try:
-            columns = {name: to_array(name, v) for name, v in self.to_columns(rows).items()}
+            self._held.append(pyarrow.table({n: to_array(n, v) for n, v in columns.items()}))
         except UsageError as error:
             raise JobError(str(error)) from None
-        self._held.append(pyarrow.table(columns))
         if sum(table.nbytes for table in self._held) >= ROW_GROUP_BYTES:
             self._write_group()
 
@@ -57,9 +60,12 @@ class ParquetWriter(RowWriter):
 
 
 def new_writer(path: str, schema: Any, compression: str | None) -> Any:
-    return pyarrow.parquet.ParquetWriter(
-        path, schema, compression=compression or "snappy", write_page_checksum=True
-    )
+    try:
+        return pyarrow.parquet.ParquetWriter(
+            path, schema, compression=compression or "snappy", write_page_checksum=True
+        )
+    except pyarrow.ArrowNotImplementedError as error:
+        raise JobError(f"the rows do not fit a Parquet schema: {error}") from None
 
 
 def copy_groups(source: Any, writer: Any) -> None:
@@ -68,7 +74,17 @@ def copy_groups(source: Any, writer: Any) -> None:
             writer.write_table(_fit(file.read_row_group(number, use_threads=False), writer.schema))
 
 
+def _check_lengths(name: str, lengths: set[int]) -> None:
+    if len(lengths) > 1:
+        raise JobError(f"tuples of several lengths do not fit the column {name!r}; emit lists")
+
+
 def widest(schemas: list[Any]) -> Any:
+    lengths: dict[str, set[int]] = {}
+    for field in chain.from_iterable(schemas):
+        if pyarrow.types.is_struct(field.type) and field.type.get_field_index("f0") == 0:
+            lengths.setdefault(field.name, set()).add(field.type.num_fields)
+            _check_lengths(field.name, lengths[field.name])
     try:
         return pyarrow.unify_schemas(schemas, promote_options="permissive")
     except pyarrow.ArrowException as error:

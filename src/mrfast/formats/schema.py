@@ -33,6 +33,13 @@ def _to_date(text: str) -> datetime.date:
     return moment.date()
 
 
+def _to_decimal(text: str) -> Decimal:
+    try:
+        return Decimal(text)
+    except ArithmeticError:
+        raise ValueError("it is not a number") from None
+
+
 CONVERTERS: dict[str, Callable[[str], Any] | None] = {
     "str": None,
     "int": int,
@@ -40,7 +47,7 @@ CONVERTERS: dict[str, Callable[[str], Any] | None] = {
     "bool": _to_bool,
     "date": _to_date,
     "datetime": _to_datetime,
-    "decimal": Decimal,
+    "decimal": _to_decimal,
 }
 
 
@@ -53,6 +60,8 @@ class Selection(NamedTuple):
     @classmethod
     def of(cls, columns: Any, types: Mapping[str, Any] | None) -> "Selection":
         """`columns` may itself map names to types."""
+        if not isinstance(types, Mapping | None):
+            raise UsageError(f"types must map names to types, as {{'units': int}}, not {types!r}")
         if isinstance(columns, Mapping):
             types = {**columns, **(types or {})}
         named = []

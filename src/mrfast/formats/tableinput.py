@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = 4 << 20
 MOST_ROWS = 1 << 17
+UNNAMED_INDEX = "__index_level_"  # of a pandas frame
 
 
 def parquet(
@@ -129,14 +130,18 @@ def spool_table(table: Any, intake: Intake) -> "SpooledRows":
     import pyarrow
 
     try:
+        # Polars streams views of strings, whose every slice would be written with all the text.
+        table = table.to_arrow() if hasattr(table, "to_arrow") else table
         reader = pyarrow.RecordBatchReader.from_stream(table)
-        Selection().places(reader.schema.names, "the table")
+        places = Selection().places(reader.schema.names, "the table")
+        wanted = [place for name, place in places.items() if not name.startswith(UNNAMED_INDEX)]
         stored = []
         with NewFile(intake.new_path(), summed=True) as file:
             for whole in reader:
-                step = max(len(whole) * BATCH_BYTES // (whole.get_total_buffer_size() + 1), 1)
+                step = max(len(whole) * BATCH_BYTES // (whole.nbytes + 1), 1)
                 for start in range(0, len(whole), step):
-                    batch, stream = whole.slice(start, step), pyarrow.BufferOutputStream()
+                    batch = whole.slice(start, step).select(wanted)
+                    stream = pyarrow.BufferOutputStream()
                     with pyarrow.ipc.new_stream(stream, batch.schema) as writer:
                         writer.write_batch(batch)
                     file.write(data := memoryview(stream.getvalue()).cast("B"))

@@ -21,7 +21,6 @@ Row = dict[str, Any]
 
 _needs_quotes = re.compile('[",\r\n]|^\ufeff').search
 _FIELD = re.compile(r'((?:"[^"]*")+|[^,\n]*)[,\n]')
-_EMPTY = '""'
 
 
 class Shape(NamedTuple):
@@ -115,8 +114,14 @@ class CsvWriter(RowWriter):
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
-    text = "".join([f"{','.join(map(_csv_field, row)) or _EMPTY}\n" for row in rows])
+    text = "".join([_csv_line(map(_csv_field, row)) for row in rows])
     return text.encode("utf-8", "backslashreplace")
+
+
+def _csv_line(fields: Iterable[str]) -> str:
+    """Readers pass over a line that has nothing but separators."""
+    line = ",".join(fields)
+    return f"{line}\n" if line.strip(",") else f'""{line}\n'
 
 
 def _csv_field(value: Any) -> str:
@@ -139,8 +144,7 @@ def conform_csv(
     records = islice(_records(io.TextIOWrapper(source, "utf-8", newline="\n")), 1, None)
     while batch := list(islice(records, 1000)):
         rows = (dict(zip(shape.columns, _FIELD.findall(record), strict=False)) for record in batch)
-        lines = (",".join(row.get(name, "") for name in wanted) or _EMPTY for row in rows)
-        write("".join(f"{line}\n" for line in lines).encode())
+        write("".join(_csv_line(row.get(name, "") for name in wanted) for row in rows).encode())
 
 
 def _records(lines: Iterable[str]) -> Iterator[str]:

@@ -51,6 +51,8 @@ def _parquet_schema(shapes: list[Shape], kinds: dict[str, dict[str, None]]) -> A
             raise JobError(
                 f"the column {name!r} begins with an int, and then has a float; emit floats"
             )
+        if len(seen) > 1 and not seen.keys() <= {"int", "float", "decimal"}:
+            raise JobError(f"the values of {name!r} have several types, and do not fit one column")
     schema = widest([shape.schema for shape in shapes])
     return pyarrow.schema(
         [schema.field(name) if name in schema.names else (name, pyarrow.null()) for name in kinds]
