@@ -67,12 +67,13 @@ EXPRESSIONS = {
     "L": [
         "$s.split()", "$s.split(',')", "$s.split($s)", "$s.split(None, 1)", "$s.split(',', $k)",
         "$s.rsplit(' ', 1)", "$R.findall($s)", "re.findall($r, $s, re.I)", "re.split($r, $s)",
-        "$L[$k:]", "$L[:$k]", "$L[::2]", "($L + $L)", "[$s, $s]", "sorted($L)", "sorted(set($L))",
+        "$L[$k:]", "$L[:$k]", "$L[::2]", "($L + $L)", "[$s, $s]", "sorted($L)",
         "sorted($L, key=len, reverse=$b)", "sorted($L, key=lambda x: (x[-1:], $n))", "list($s[:9])",
         "[x.lower() for x in $L]", "[x for x in $L if x not in STOP]", "list(filter(None, $L))",
         "[x + y for x in $L[:3] for y in $s[:3] if x != y]",
         "list(map(clean, $L))",
         "list(reversed($L))", "list(tokens($s))", "next(csv.reader([$s]))", "max($L, $L)", "[]",
+        "sorted(set(map(str, $L)))",  # NaNs hash by address, so a set of them has no one order
     ],
     "N": [
         "[len(x) for x in $L]", "[parse(x) for x in $L]", "list(map(float, $L))", "[$n, $n, $n]",
@@ -138,7 +139,7 @@ REDUCTIONS = [
     "total = 0\nfor x in values:\n    total += x\nnumbers = [total]",
     "numbers = []\nfor x in values:\n    numbers += [x]\n    if $k: break\nnumbers.extend(values)",
     "numbers = []\nfor x, y in values:\n    numbers += [y]",
-    "numbers = [len(','.join(values))]", "numbers = sorted(set(values))",
+    "numbers = [len(','.join(values))]", "numbers = sorted({x for x in values if x == x})",
 ]
 # fmt: on
 
