@@ -22,9 +22,9 @@ from mrfast.coordinator.fingerprint import Fingerprint
 from mrfast.coordinator.journal import Journal, Past
 from mrfast.coordinator.loop import Coordinator
 from mrfast.coordinator.plan import REDUCE_WAVES
-from mrfast.coordinator.scratch import SCRATCH_PREFIX, PrivateFolder
 from mrfast.formats.paths import InputFile
 from mrfast.formats.text import Lines
+from mrfast.model.folders import SCRATCH_PREFIX, PrivateFolder
 from mrfast.model.settings import read_settings
 from mrfast.model.stage import to_stages
 from mrfast.model.tasks import (
@@ -199,7 +199,7 @@ class Simulation:
         self.stages.append(Stage(planned_on=contents))
         self.add_tasks(number, self.sizes[number] + contents % 2, True)
 
-    def on_start(self, worker, attempt, is_backup):
+    def on_start(self, worker, attempt, is_backup, is_local):
         stage, inputs = self.stages[attempt.stage], frozenset()
         assert attempt not in self.started and attempt.task not in stage.accepted
         assert len(stage.live[attempt.task]) == is_backup

@@ -42,6 +42,16 @@ cdef inline bint lies_within(const BlockInfo* block, size_t blocks_size, size_t 
     )
 
 
+cdef object end_index(Buffer index, Buffer keys, uint64_t offset):
+    """Add the keys and the footer, and return the checksum."""
+    cdef Footer footer = Footer(offset, index.size // sizeof(BlockInfo), 0, VERSION, MAGIC)
+    index.add(keys.data, keys.size)
+    index.add(&footer, CHECKED_FOOTER)
+    footer.checksum = xxh3(index.data, index.size)
+    index.add(&footer.checksum, sizeof(Footer) - CHECKED_FOOTER)
+    return footer.checksum
+
+
 @cython.final
 cdef class RunWriter:
     def __init__(self, str path not None, str compression=None):
@@ -60,17 +70,11 @@ cdef class RunWriter:
     def seal(self):
         self.end_block()
         self.write(self.pending)
-        cdef Footer footer = Footer(
-            self.written, self.index.size // sizeof(BlockInfo), 0, VERSION, MAGIC
-        )
-        self.index.add(self.index_keys.data, self.index_keys.size)
-        self.index.add(&footer, CHECKED_FOOTER)
-        footer.checksum = xxh3(self.index.data, self.index.size)
-        self.index.add(&footer.checksum, sizeof(Footer) - CHECKED_FOOTER)
+        checksum = end_index(self.index, self.index_keys, self.written)
         self.write(self.index)
         self.file.close()
         return RunInfo(
-            self.file.path, self.written, self.records, footer.checksum, self.compression
+            self.file.path, self.written, self.records, checksum, self.compression
         )
 
     cdef int add_split(self, Span key, uint64_t count, Span values) except -1:
@@ -140,6 +144,25 @@ cdef class Run:
         self.read_index(info.checksum)
         # We read ahead ourselves: the kernel's guess, times many runs, can exceed the memory.
         self.mapping.advise(0, self.size, MADV_RANDOM)
+
+    def excerpt(self, bytes start not None, bytes stop):
+        """The offset and size of the blocks that may hold a range's keys; then the ending that
+        makes them a run of their own, and its checksum."""
+        cdef Buffer index = Buffer(), keys = Buffer()
+        cdef size_t first = self.find_block(span_of(start)), size = 0, number
+        cdef BlockInfo info
+        cdef Span key
+        for number in range(first, self.block_count):
+            info = self.blocks[number]
+            key = span(self.index_keys + info.key_offset, info.key_size)
+            if stop is not None and compare(key, span_of(stop)) >= 0:
+                break
+            info.offset, info.key_offset = size, keys.size
+            index.add(&info, sizeof(BlockInfo))
+            keys.add(key.data, key.size)
+            size += info.size
+        checksum = end_index(index, keys, size)
+        return self.blocks[first].offset if size else 0, size, to_bytes(index.since(0)), checksum
 
     def verify(self):
         cdef Reader block

@@ -43,6 +43,7 @@ class HeldInput:
             len(files) <= MAX_HELD_FILES
             and sum(sizes) <= min(memory // 2, MAX_PLACED_INPUT)
             and not any(is_compressed(file.name) for file in files)
+            and not any(file.checksum is not None for file in files)  # in this run's own scratch
         ):
             self._files = files
             names = [file.name for file in files]

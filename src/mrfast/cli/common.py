@@ -53,6 +53,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--no-backups", dest="backups", action="store_false", default=None, help="of stragglers")
     add("--skip-bad-records", metavar="N", type=int, help="that raise or crash (default: 0)")
     add("--no-compile", dest="compile", action="store_false", default=None, help="run only Python")
+    add("--cluster", metavar="ADDRESS", help="of a Dask scheduler, as tcp://host:8786")
     add("--resume", action="store_true", help="keep what the last, interrupted run finished")
     add("--compress-runs", choices=RUN_COMPRESSIONS, help="to save scratch (default: no)")
     add(

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from mrfast.formats.storage import strip_file_scheme
 from mrfast.model.errors import InputError, UsageError, writing_to
+from mrfast.model.tasks import MOVED_HOME
 
 
 class MissingFile(InputError):
@@ -48,7 +49,13 @@ def stage_files(files: list[Shipped], folder: str) -> None:
                 _copy(file.path, target)
 
 
+def on_this_host(path: str) -> str:
+    old, _, new = os.environ.get(MOVED_HOME, "").partition("\n")
+    return new + path.removeprefix(old) if old and path.startswith(old) else path
+
+
 def make_working_folder(staged: str, folder: str) -> str:
+    staged = on_this_host(staged)
     with writing_to(os.path.dirname(folder)):
         os.mkdir(folder)
         for name in os.listdir(staged):

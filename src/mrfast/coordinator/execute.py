@@ -11,7 +11,6 @@ from mrfast.coordinator.fingerprint import take_fingerprint
 from mrfast.coordinator.journal import Journal, Past, find_past
 from mrfast.coordinator.loop import Coordinator, Watcher
 from mrfast.coordinator.remotecommit import RemoteOutput
-from mrfast.coordinator.scratch import HOME_PREFIX, SCRATCH_PREFIX, PrivateFolder
 from mrfast.executors.base import Executor
 from mrfast.executors.inline import InlineExecutor
 from mrfast.executors.pool import ProcessPool
@@ -19,6 +18,7 @@ from mrfast.formats.source import Intake, Source
 from mrfast.formats.storage import is_url, strip_file_scheme
 from mrfast.formats.writers import unify
 from mrfast.model.errors import UsageError
+from mrfast.model.folders import HOME_PREFIX, SCRATCH_PREFIX, PrivateFolder
 from mrfast.model.pickling import Definitions
 from mrfast.model.report import Report, warn
 from mrfast.model.settings import Settings
@@ -44,7 +44,7 @@ def execute(
 ) -> Outcome:
     began = time.monotonic()
     folder = _open_folder(destination, settings)
-    executor: Executor = ProcessPool(settings.workers) if settings.workers else InlineExecutor()
+    executor = _new_executor(settings, given, destination)
     # Last to close, so that it guards the folders for as long as they exist.
     with closing(executor), ExitStack() as unless_kept, ExitStack() as always:
 
@@ -81,7 +81,8 @@ def execute(
 
         parts_home = staging or (scratch if destination.stream or upload_to else None)
         spec = _job_spec(settings, destination, scratch, parts_home, upload_to)
-        executor.load(spec, stages, sum(piece.weight for piece in pieces))
+        executor.load(spec, stages, pieces)
+        settings = settings._replace(workers=executor.workers)
         coordinator = Coordinator(stages, settings, spec, executor, journal, past)
         with _kept_if_interrupted(coordinator, scratch, staging):
             with watching as watcher:
@@ -102,6 +103,19 @@ def execute(
             unless_kept.pop_all()
     tally.report.seconds = time.monotonic() - began
     return Outcome(dict(sorted(tally.counters.items())), tally.report, pairs, scratch, definitions)
+
+
+def _new_executor(settings: Settings, given: dict[str, Any], destination: Destination) -> Executor:
+    if not settings.workers:
+        return InlineExecutor()
+    if settings.cluster is None:
+        return ProcessPool(settings.workers)
+    try:
+        from mrfast.executors.cluster.executor import ClusterExecutor
+    except ImportError as error:
+        raise UsageError(f"a cluster needs mrfast's cluster extra: {error}") from None
+    home = destination.home.folder if destination.home else None
+    return ClusterExecutor(settings.cluster, given, settings.memory, home)
 
 
 def _open_folder(

@@ -15,7 +15,7 @@ from mrfast.formats.paths import InputFile
 from mrfast.model.settings import Settings
 from mrfast.model.tasks import Piece, RunInfo
 
-_IRRELEVANT = ("resume", "overwrite", "scratch")
+_IRRELEVANT = ("resume", "overwrite", "scratch", "cluster")
 
 
 class Fingerprint(NamedTuple):

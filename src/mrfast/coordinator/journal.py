@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from mrfast._native.checksum import Checksum
 from mrfast.coordinator.fingerprint import Fingerprint
-from mrfast.coordinator.scratch import LINK, SCRATCH_PREFIX, PrivateFolder, take_linked
 from mrfast.model.errors import writing_to
+from mrfast.model.folders import LINK, SCRATCH_PREFIX, PrivateFolder, take_linked
 from mrfast.model.report import warn
 from mrfast.model.tasks import AttemptId, ReduceWork, Succeeded
 

@@ -13,11 +13,11 @@ from mrfast.coordinator.badrecords import BadRecordLedger
 from mrfast.coordinator.chores import Chores
 from mrfast.coordinator.journal import Journal, LaterMaps, Past, Ranges, Revoked
 from mrfast.coordinator.plan import Planner
-from mrfast.coordinator.scratch import remove_tree
 from mrfast.coordinator.tally import Tally
 from mrfast.coordinator.verify import Held, find_damage
 from mrfast.executors.base import Executor
 from mrfast.model.errors import CorruptRun, InputError, JobError
+from mrfast.model.folders import remove_tree
 from mrfast.model.report import StageReport
 from mrfast.model.settings import Settings
 from mrfast.model.stage import Stage
@@ -148,8 +148,7 @@ class Coordinator:
                 case s.Discard(attempt):
                     self._discard(attempt)
                 case s.Release(stage):
-                    for attempt, _ in self._stages[stage].accepted.values():
-                        remove_tree(attempt_folder(self._spec, attempt))
+                    self._free([attempt for attempt, _ in self._stages[stage].accepted.values()])
                 case s.Abort(attempt):
                     raise _final_error(instruction, self._stages[attempt.stage])
                 case s.Done():
@@ -194,7 +193,9 @@ class Coordinator:
                     self._discard(attempt)
             self._past.finished.clear()
         weights = [task.weight for task in work]
-        self._events.appendleft(s.Planned(number, weights, not self._planner.is_probing, finished))
+        hosts = [task.hosts for task in work if isinstance(task, MapWork)]
+        is_whole = not self._planner.is_probing
+        self._events.appendleft(s.Planned(number, weights, is_whole, finished, hosts))
 
     def _start(self, start: s.Start) -> None:
         attempt = start.attempt
@@ -205,6 +206,8 @@ class Coordinator:
         work, bad_records = stage.work[attempt.task], None
         if isinstance(work, MapWork):
             bad_records = self._bad_records.to_skip(attempt.task)
+            stage.report.local_reads += start.is_local
+            stage.report.remote_reads += bool(work.hosts) and not start.is_local
         else:
             feeder = self._stages[attempt.stage - 1]
             if feeder.runs is None:
@@ -229,15 +232,20 @@ class Coordinator:
                 self.needed_folders.add(folder)
                 self._executor.guard(folder, is_needed=True)
 
+    def _free(self, attempts: list[AttemptId]) -> None:
+        for attempt in attempts:
+            remove_tree(attempt_folder(self._spec, attempt))
+        self._executor.remove(attempts)
+
     def _discard(self, attempt: AttemptId) -> None:
         self._fractions.pop(attempt, None)
         accepted = self._stages[attempt.stage].accepted
         if attempt.task in accepted and accepted[attempt.task].attempt == attempt:
             del accepted[attempt.task]
             self._journal.add(Revoked(attempt))
-        for folder in (attempt_folder(self._spec, attempt), side_folder(self._spec, attempt)):
-            if folder:
-                remove_tree(folder)
+        self._free([attempt])
+        if folder := side_folder(self._spec, attempt):
+            remove_tree(folder)
         if part := part_path(self._spec, attempt):
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(part)

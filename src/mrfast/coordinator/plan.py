@@ -13,7 +13,7 @@ from itertools import groupby, pairwise
 from mrfast.formats.source import SMALLEST_SPLIT
 from mrfast.model.settings import Settings
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import MapWork, OwnTask, Piece, ReduceWork, TaskOutput, route_of
+from mrfast.model.tasks import MapWork, OwnTask, Piece, ReduceWork, TaskOutput, hosts_of, route_of
 from mrfast.worker.shuffle import key_layout
 
 # Native mappers read several times as fast as Python ones.
@@ -41,14 +41,19 @@ class Planner:
         self._stages = stages
         self._workers = max(settings.workers, 1)
         self._split_size = settings.split_size
+        self._is_spread = settings.cluster is not None
         self._units: list[MapWork] = []
 
     def first_maps(self, pieces: Sequence[Piece]) -> list[MapWork]:
         """If these are only probes, `later_maps` gives the rest."""
         total = sum(piece.weight for piece in pieces)
         if split := self._split_size or self._fixed_split(pieces, total):
-            return _pack(pieces, split)
-        units = _pack(pieces, min(total // (UNITS_PER_WORKER * self._workers) + 1, LARGEST_SPLIT))
+            return _pack(pieces, split, by_host=self._is_spread and not self._is_observed(0))
+        units = _pack(
+            pieces,
+            min(total // (UNITS_PER_WORKER * self._workers) + 1, LARGEST_SPLIT),
+            self._is_spread,
+        )
         probes = self._workers if total > 2 * min(piece.grain for piece in pieces) else 1
         self._units = units[probes:]
         return units[:probes]
@@ -70,10 +75,14 @@ class Planner:
         units, self._units = self._units, []
         total, done = sum(unit.weight for unit in units) + 1, 0
 
-        def share_of(unit: MapWork) -> tuple[int, int]:
+        def share_of(unit: MapWork) -> tuple[object, ...]:
             nonlocal done
             done += unit.weight
-            return (done - unit.weight // 2) * count // total, route_of(unit.pieces[0])
+            return (
+                (done - unit.weight // 2) * count // total,
+                route_of(unit.pieces[0]),
+                self._is_spread and unit.hosts,
+            )
 
         return [
             MapWork(tuple(piece for unit in shared for piece in unit.pieces))
@@ -134,7 +143,7 @@ class Planner:
         return min(self._workers * waves, max(cost // (8 * SMALLEST_SPLIT), feeders, fewest))
 
 
-def _pack(pieces: Sequence[Piece], split: int) -> list[MapWork]:
+def _pack(pieces: Sequence[Piece], split: int, by_host: bool = False) -> list[MapWork]:
     tasks: list[list[Piece]] = [[]]
     weight = 0
     for whole in pieces:
@@ -143,6 +152,11 @@ def _pack(pieces: Sequence[Piece], split: int) -> list[MapWork]:
                 weight >= split
                 or isinstance(piece, OwnTask)
                 or route_of(piece) != route_of(tasks[-1][0])
+                or (
+                    by_host
+                    and weight >= SMALLEST_SPLIT
+                    and hosts_of(piece) != hosts_of(tasks[-1][0])
+                )
             ):
                 tasks.append([])
                 weight = 0

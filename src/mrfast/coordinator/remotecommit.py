@@ -11,10 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from mrfast.coordinator.commit import Listing
-from mrfast.coordinator.scratch import random_name
 from mrfast.formats import storage
-from mrfast.formats.paths import UNFINISHED
 from mrfast.model.errors import JobError, OutputExists, UsageError
+from mrfast.model.folders import UNFINISHED, random_name
 from mrfast.model.settings import Settings
 
 LARGEST_COPY = 5 << 30  # that S3 makes by itself

@@ -9,15 +9,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mrfast.coordinator.placement import TaskQueue, Workers
 from mrfast.coordinator.stragglers import Pace, Vitals
 from mrfast.model.errors import InputError, JobError
 from mrfast.model.tasks import (
     AttemptId,
     Failed,
+    OutputLost,
     Progressed,
     Succeeded,
     TaskOutput,
     WorkerJoined,
+    WorkerLeft,
 )
 
 WATCH_INTERVAL = 0.1
@@ -32,6 +35,7 @@ class Planned(NamedTuple):
     weights: Sequence[int]
     is_whole: bool = True
     finished: Mapping[int, Succeeded] = {}  # by task, in the run that is being resumed
+    hosts: Sequence[Sequence[str]] = ()  # that hold each task's input, if any is known
 
 
 class Lost(NamedTuple):
@@ -55,6 +59,7 @@ class Start(NamedTuple):
     worker: int
     attempt: AttemptId
     is_backup: bool = False
+    is_local: bool = False
 
 
 class Kill(NamedTuple):
@@ -90,7 +95,9 @@ class Abort(NamedTuple):
     failures: int
 
 
-Event = Planned | WorkerJoined | Progressed | Succeeded | Failed | Lost | Tick
+Event = (
+    Planned | WorkerJoined | WorkerLeft | OutputLost | Progressed | Succeeded | Failed | Lost | Tick
+)
 Instruction = Plan | Start | Kill | Accept | Discard | Release | Done | Abort
 
 
@@ -114,7 +121,7 @@ class _Task:
 @dataclass(slots=True)
 class _Stage:
     tasks: list[_Task] = field(default_factory=list)
-    queue: deque[int] = field(default_factory=deque)
+    queue: TaskQueue = field(default_factory=TaskQueue)
     unfinished: int = 0
     is_whole: bool = False
     is_worn: bool = False  # what its finished consumers read has been freed
@@ -139,7 +146,7 @@ class Scheduler:
         self._stage_count = stage_count
         self._policy = policy
         self._stages: list[_Stage] = []
-        self._idle: deque[int] = deque()
+        self._workers = Workers()
         self._running: dict[AttemptId, _Running] = {}
         self._stragglers: deque[tuple[AttemptId, bool]] = deque()  # and whether it is stalled
         self._first_numbers = [first_number] * stage_count  # no id is used twice
@@ -155,15 +162,17 @@ class Scheduler:
         match event:
             case Planned():
                 self._add_tasks(event)
-            case WorkerJoined(worker):
-                self._idle.append(worker)
+            case WorkerJoined():
+                self._workers.join(event)
+            case WorkerLeft(worker):
+                self._workers.leave(worker)
             case Tick(now):
                 self._now = now
                 if now >= self._next_watch:
                     self._next_watch = now + WATCH_INTERVAL
                     self._watch()
-            case Lost(attempt, error):
-                self._lose(attempt, error)
+            case Lost(attempt, error) | OutputLost(attempt, error):
+                self._lose(attempt, error, charged=isinstance(event, Lost))
             case _ if event.attempt not in self._running:
                 pass  # news of an attempt that has ended changes nothing
             case Progressed():
@@ -181,19 +190,21 @@ class Scheduler:
             self._stages.append(_Stage())
         stage = self._stages[plan.stage]
         stage.is_whole, self._is_waiting = plan.is_whole, False
+        stage.queue.hosts |= {
+            n: hosts for n, hosts in enumerate(plan.hosts, len(stage.tasks)) if hosts
+        }
         for number, weight in enumerate(plan.weights, len(stage.tasks)):
             stage.tasks.append(_Task(weight, self._first_numbers[plan.stage]))
             stage.unfinished += 1
             if number in plan.finished:
                 self._accept(plan.finished[number])
             else:
-                stage.queue.append(number)
+                stage.queue.add(number)
 
     def _end(self, event: Succeeded | Failed) -> None:
         attempt = event.attempt
         running = self._running.pop(attempt)
-        # The worker that ran last is warm, and a small job needs no other.
-        self._idle.appendleft(running.worker)
+        self._workers.release(running.worker)
         if running.is_killed:
             self._out.append(Discard(attempt))
             return
@@ -228,24 +239,24 @@ class Scheduler:
         ):
             self._abort(attempt, error, task.failures)
         elif not task.running:
-            stage.queue.appendleft(attempt.task)  # so that a job that cannot succeed fails early
+            stage.queue.add(attempt.task, first=True)  # so that a hopeless job fails early
         elif task.failures < self._policy.attempts:
             self._running[task.running[0]].has_twin = False
 
-    def _lose(self, attempt: AttemptId, error: JobError) -> None:
+    def _lose(self, attempt: AttemptId, error: JobError, charged: bool) -> None:
         if attempt.stage >= len(self._stages) or self._stages[attempt.stage].is_released:
             return
         stage = self._stages[attempt.stage]
         if attempt.task >= len(stage.tasks) or stage.tasks[attempt.task].accepted != attempt:
             return
         task = stage.tasks[attempt.task]
-        task.losses += 1
+        task.losses += charged
         if task.losses > self._policy.attempts:
             self._abort(attempt, error, task.losses)
             return
         self._is_waiting = False
         self._revoke(attempt)
-        stage.queue.appendleft(attempt.task)
+        stage.queue.add(attempt.task, first=True)
         self._rebuild_if_worn(attempt.stage - 1)
 
     def _abort(self, attempt: AttemptId, error: JobError, failures: int) -> None:
@@ -266,7 +277,7 @@ class Scheduler:
             for task in stage.tasks:
                 if attempt := task.accepted:
                     self._revoke(attempt)
-                    stage.queue.append(attempt.task)
+                    stage.queue.add(attempt.task)
             number -= 1
 
     def _drop_stages_after(self, number: int) -> None:
@@ -313,26 +324,30 @@ class Scheduler:
         if self._current == len(self._stages):
             return
         queue = self._stages[self._current].queue
-        while self._idle:
-            # A stalled attempt holds a worker until its backup wins, so that goes first.
-            if self._stragglers and (self._stragglers[0][1] or not queue):
-                attempt = self._stragglers.popleft()[0]
-                running = self._running.get(attempt)
-                if running and not running.is_killed and attempt.stage == self._current:
-                    running.has_twin = True
-                    self._start(attempt.task, is_backup=True)
-            elif queue:
-                self._start(queue.popleft(), is_backup=False)
-            else:
-                break
+        # A stalled attempt holds a worker until its backup wins, so that goes first.
+        self._start_backups(only_stalled=True)
+        self._workers.assign(queue, self._start)
+        self._start_backups(only_stalled=False)
 
-    def _start(self, number: int, *, is_backup: bool) -> None:
-        task, worker = self._stages[self._current].tasks[number], self._idle.popleft()
+    def _start_backups(self, *, only_stalled: bool) -> None:
+        while self._workers.idle and self._stragglers:
+            if only_stalled and not self._stragglers[0][1]:
+                return
+            attempt = self._stragglers.popleft()[0]
+            running = self._running.get(attempt)
+            if not running or running.is_killed or attempt.stage != self._current:
+                continue
+            if (worker := self._workers.take_for_backup(running.worker)) is not None:
+                running.has_twin = True
+                self._start(attempt.task, worker, is_local=False, is_backup=True)
+
+    def _start(self, number: int, worker: int, is_local: bool, is_backup: bool = False) -> None:
+        task = self._stages[self._current].tasks[number]
         attempt = AttemptId(self._current, number, task.started)
         task.started += 1
         task.running += (attempt,)
         self._running[attempt] = _Running(worker, Vitals(self._now), has_twin=is_backup)
-        self._out.append(Start(worker, attempt, is_backup))
+        self._out.append(Start(worker, attempt, is_backup, is_local))
 
     def _kill(self, attempt: AttemptId) -> None:
         task = self._find(attempt)[1]

@@ -1,14 +1,18 @@
 """Runs attempts in the calling process, for a debugger."""
 
+from collections.abc import Sequence
+
 from mrfast.executors.shipment import Shipment, pack
 from mrfast.model.errors import Unshippable
 from mrfast.model.pickling import Definitions, collecting
 from mrfast.model.stage import Stage
-from mrfast.model.tasks import Attempt, AttemptId, JobSpec, WorkerEvent, WorkerJoined
+from mrfast.model.tasks import Attempt, AttemptId, JobSpec, Piece, WorkerEvent, WorkerJoined
 from mrfast.worker.task import TaskRunner
 
 
 class InlineExecutor:
+    workers = 0
+
     def __init__(self) -> None:
         self._joined = False
         self._queued: list[Attempt] = []
@@ -23,11 +27,14 @@ class InlineExecutor:
         except Unshippable:
             return None
 
-    def load(self, spec: JobSpec, stages: list[Stage], size: int) -> None:
+    def load(self, spec: JobSpec, stages: list[Stage], pieces: Sequence[Piece]) -> None:
         from mrfast.executors.shipping import copier  # cloudpickle is slow to import
 
         self._runner, self._stages = TaskRunner(spec), stages
         self._copy = copier(stages) if any(stage.has_hooks for stage in stages) else None
+
+    def remove(self, attempts: Sequence[AttemptId]) -> None:
+        """Their files are where the coordinator has already removed them."""
 
     def kill(self, attempt: AttemptId) -> None:
         """It runs to its end."""

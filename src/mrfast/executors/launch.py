@@ -4,10 +4,10 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _BOOT = (
     "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]); "
     "from mrfast.executors.forkserver import main; main(*map(int, sys.argv[2:]))"
@@ -19,7 +19,7 @@ WORKER_DEFAULTS = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
 class Launch:
     """A fresh interpreter: forking the caller would copy its threads' locks and its connections."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
         # Fill any closed standard stream, or a socket would take its number.
         while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
             os.set_inheritable(spare, True)
@@ -29,11 +29,11 @@ class Launch:
         with their_control, their_dock:
             descriptors = their_control.fileno(), their_dock.fileno()
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, _PACKAGE_PARENT, *map(str, descriptors)],
+                [sys.executable, "-P", "-c", _BOOT, PACKAGE_PARENT, *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what user code prints must not mix with results
                 pass_fds=descriptors,
-                env=WORKER_DEFAULTS | dict(os.environ),
+                env=WORKER_DEFAULTS | dict(environment),
                 start_new_session=True,  # Ctrl-C is for the coordinator alone
             )
 

@@ -5,6 +5,7 @@ import select
 import signal
 import socket
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mrfast.executors.channel import Channel
@@ -19,7 +20,7 @@ from mrfast.executors.forkserver import (
     StopWorkers,
     kill_group,
 )
-from mrfast.executors.launch import take_launch
+from mrfast.executors.launch import Launch, take_launch
 from mrfast.executors.monitor import Observed
 from mrfast.executors.serve import Runs
 from mrfast.executors.shipment import Shipment, pack
@@ -31,6 +32,7 @@ from mrfast.model.tasks import (
     AttemptId,
     Failed,
     JobSpec,
+    Piece,
     Progressed,
     ReduceWork,
     RunInfo,
@@ -55,7 +57,11 @@ class _Process:
 
 
 class ProcessPool:
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, environment: Mapping[str, str] | None = None) -> None:
+        self.workers = workers
+        self._environment = environment
+        self._wakeup, self._waker = socket.socketpair()
+        self._waker.setblocking(False)
         self._processes: dict[int, _Process] = {}
         self._events: list[WorkerEvent] = [WorkerJoined(worker) for worker in range(workers)]
         self._standing_orders: list[Guard | Load] = []
@@ -71,14 +77,19 @@ class ProcessPool:
         self._shipment = pack(stages, definitions, draws_seeds=True)
         return self._shipment
 
-    def load(self, spec: JobSpec, stages: list[Stage], size: int) -> None:
-        shuffles = len(stages) > 1 or stages[0].sees_boundaries
-        preload = ["numpy"] * (shuffles and size > NUMPY_WORTHY_SIZE)
-        preload += ["cloudpickle"] * any(stage.runs_users_code for stage in stages)
-        functions = (call for stage in stages for call in stage.calls() if call.function)
-        if spec.compile and any(call.is_users or not call.driver for call in functions):
-            preload.append("mrfast.compiler.verdict")
-        self._order(Load(spec, self._shipment, preload))
+    def load(self, spec: JobSpec, stages: list[Stage], pieces: Sequence[Piece]) -> None:
+        self.load_shipment(spec, self._shipment, modules_to_preload(spec, stages, pieces))
+
+    def load_shipment(self, spec: JobSpec, shipment: Shipment, preload: list[str]) -> None:
+        self._order(Load(spec, shipment, preload))
+
+    def remove(self, attempts: Sequence[AttemptId]) -> None:
+        """Their files are where the coordinator has already removed them."""
+
+    def wake(self) -> None:
+        """Make `wait` return, from another thread."""
+        with contextlib.suppress(OSError):
+            self._waker.send(b".")
 
     def start(self, worker: int, attempt: Attempt) -> None:
         if worker not in self._processes:
@@ -128,10 +139,12 @@ class ProcessPool:
             self.stop_workers()
         finally:
             self._server.end()
+            self._wakeup.close()
+            self._waker.close()
 
     def _start_server(self) -> None:
         self._fruitless_starts += 1
-        self._server = take_launch()
+        self._server = Launch(self._environment) if self._environment else take_launch()
         self._control = Channel(self._server.control, blocking=False)
         for order in self._standing_orders:
             self._control.send(order)
@@ -143,10 +156,13 @@ class ProcessPool:
     def _poll(self, timeout: float) -> None:
         channels = [self._control, *(process.channel for process in self._processes.values())]
         poll = select.poll()
+        poll.register(self._wakeup, select.POLLIN)
         for channel in channels:
             if not channel.ended:
                 poll.register(channel, select.POLLIN | (select.POLLOUT if channel.unsent else 0))
         ready = dict(poll.poll(1000 * timeout))
+        if self._wakeup.fileno() in ready:
+            self._wakeup.recv(4096)
         if not ready:  # nobody else watches the server, which may have been stopped
             self._server.process.send_signal(signal.SIGCONT)
         for process in self._processes.values():
@@ -205,3 +221,13 @@ class ProcessPool:
     def _check_starts(self) -> None:
         if self._fruitless_starts > self._patience:
             raise JobError("workers keep dying before they begin a task; see their errors above")
+
+
+def modules_to_preload(spec: JobSpec, stages: list[Stage], pieces: Sequence[Piece]) -> list[str]:
+    shuffles = len(stages) > 1 or stages[0].sees_boundaries
+    preload = ["numpy"] * (shuffles and sum(piece.weight for piece in pieces) > NUMPY_WORTHY_SIZE)
+    preload += ["cloudpickle"] * any(stage.runs_users_code for stage in stages)
+    functions = (call for stage in stages for call in stage.calls() if call.function)
+    if spec.compile and any(call.is_users or not call.driver for call in functions):
+        preload.append("mrfast.compiler.verdict")
+    return preload

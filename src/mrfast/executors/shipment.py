@@ -36,6 +36,7 @@ class Shipment(NamedTuple):
     class_tokens: Sequence[str] = ()  # by which stored values name their types
     class_ids: Sequence[str] = ()  # which cloudpickle makes up anew in each process
     helper_files: Sequence[str] = ()
+    libraries: Sequence[str] = ()  # the installed packages that it names
     sources: Mapping[str, Any] = {}  # linecache entries of notebook cells, for tracebacks
     module_files: Mapping[str, str] = {}  # of modules that the search path may not lead to
     helper_state: Mapping[Global, bytes | Global] = {}

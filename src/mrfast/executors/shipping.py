@@ -64,6 +64,7 @@ def ship(stages: list[Stage], definitions: Definitions, draws_seeds: bool) -> Sh
         class_tokens=[token for token, it in pickler.definitions.items() if isinstance(it, type)],
         class_ids=pickler.class_ids,
         helper_files=pickler.helper_files(),
+        libraries=sorted(pickler.libraries),
         sources=pickler.sources,
         module_files={name: sys.modules[name].__file__ or "" for name in imported},
         helper_state=helper_state,
@@ -130,6 +131,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.kept: list[object] = []
         self.codes: list[bytes] = []
         self.class_ids: list[str] = []
+        self.libraries: set[str] = set()
         self.generators: dict[int, tuple[Any, int]] = {}
         self._names: set[str] = set()  # that the code uses
         self._meets_random = False
@@ -194,6 +196,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: Any) -> Any:
         if home := home_of(item):
             self._homes.add(home)
+        elif isinstance(item, (type, FunctionType, ModuleType)):
+            module = sys.modules.get(
+                item.__name__ if isinstance(item, ModuleType) else item.__module__
+            )
+            if "-packages" in (getattr(module, "__file__", None) or ""):
+                self.libraries.add(getattr(module, "__name__", "").partition(".")[0])
         if isinstance(item, _CachedFunction) and not is_installed(item.__module__):
             return _cached, (item.__wrapped__, item.cache_parameters())
         if isinstance(item, (type, FunctionType)) and not is_installed(item.__module__):

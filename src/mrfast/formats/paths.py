@@ -13,6 +13,7 @@ from mrfast.formats import storage
 from mrfast.formats.compression import is_compressed
 from mrfast.formats.source import Intake, Source
 from mrfast.model.errors import InputError, UsageError
+from mrfast.model.folders import UNFINISHED
 from mrfast.model.report import warn
 from mrfast.model.tasks import Piece
 
@@ -22,7 +23,6 @@ Paths = PathLike | Sequence[PathLike]
 OPENING_WEIGHT = 1024
 TYPICAL_COMPRESSION = 4
 STDIN = "-"
-UNFINISHED = ".mrfast-unfinished-"  # in the name of a folder where output is staged
 HIDDEN = ("_", ".")
 # These paths mean something else in a worker, or have contents but no size.
 NOT_SHARED = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")

@@ -11,6 +11,8 @@ class StageReport:
     tasks: int
     attempts: int = 0
     backups: int = 0
+    local_reads: int = 0  # attempts on a host that holds their input
+    remote_reads: int = 0  # the others, of input whose hosts are known
     resumed: int = 0  # tasks that an earlier run had finished
     records: int = 0  # that it passed on
     shuffled_bytes: int = 0
@@ -25,12 +27,22 @@ class Report:
     skipped: list[Skipped] = field(default_factory=list)
     seconds: float = 0.0
 
+    @property
+    def local_share(self) -> float | None:
+        """Of the map attempts, if the input's store tells where its blocks are."""
+        local, remote = (
+            (self.stages[0].local_reads, self.stages[0].remote_reads) if self.stages else (0, 0)
+        )
+        return local / (local + remote) if local + remote else None
+
     def __str__(self) -> str:
         lines = [
             f"{stage.name}: {stage.tasks} tasks, {stage.attempts} attempts, "
             f"{stage.records:,} records out, {stage.seconds:.2f} s"
             for stage in self.stages
         ]
+        if (share := self.local_share) is not None:
+            lines.append(f"local reads: {share:.0%}")
         lines += map(str, self.functions)
         lines += [f"skipped {place}: {error}" for place, error in self.skipped]
         return "\n".join([*lines, *self.warnings, f"total: {self.seconds:.2f} s"])

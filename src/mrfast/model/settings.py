@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     skip_bad_records: int
     resume: bool
     compile: bool
+    cluster: Any  # a Dask scheduler's address, or a Client
 
 
 def read_settings(given: dict[str, Any]) -> Settings:
@@ -69,6 +70,7 @@ def read_settings(given: dict[str, Any]) -> Settings:
         skip_bad_records=_whole_number("skip_bad_records", given.get("skip_bad_records", 0), 0),
         resume=bool(given.get("resume")),
         compile=bool(given.get("compile", True)),
+        cluster=given.get("cluster"),
     )
 
 

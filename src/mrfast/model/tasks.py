@@ -5,6 +5,9 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from mrfast.model.errors import JobError
 
+# On another host: where a front end's folder was, and on a second line where it is.
+MOVED_HOME = "MRFAST_MOVED_HOME"
+
 
 class Piece(Protocol):
     """A stretch of input that a worker can read by itself."""
@@ -42,7 +45,7 @@ class Wrapped(NamedTuple):
 
     @property
     def hosts(self) -> tuple[str, ...]:
-        return getattr(self.piece, "hosts", ())
+        return hosts_of(self.piece)
 
     def cut(self, weight: int) -> Iterator[Self]:
         return (self._replace(piece=part) for part in self.piece.cut(weight))
@@ -60,6 +63,10 @@ class OwnTask(Wrapped):
 
 class Routed(Wrapped):
     """A piece for its source's own mapper. `detail` is that mapper's number, from 1."""
+
+
+def hosts_of(piece: Piece | None) -> tuple[str, ...]:
+    return getattr(piece, "hosts", ())
 
 
 def route_of(piece: Piece) -> int:
@@ -99,6 +106,11 @@ class MapWork(NamedTuple):
     @property
     def weight(self) -> int:
         return sum(piece.weight for piece in self.pieces)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """Those that hold its largest piece, if its store tells."""
+        return hosts_of(max(self.pieces, key=lambda piece: piece.weight, default=None))
 
 
 class ReduceWork(NamedTuple):
@@ -200,6 +212,21 @@ class TaskOutput(NamedTuple):
 
 class WorkerJoined(NamedTuple):
     worker: int
+    host: str = ""
+    names: tuple[str, ...] = ()  # by which a store may know its machine
+
+
+class WorkerLeft(NamedTuple):
+    """The end of any attempt that it ran is reported next."""
+
+    worker: int
+
+
+class OutputLost(NamedTuple):
+    """An attempt's runs went with their host."""
+
+    attempt: AttemptId
+    error: JobError
 
 
 class Progressed(NamedTuple):
@@ -221,4 +248,4 @@ class Failed(NamedTuple):
     record: int = 0  # the number in the task of the record that its worker died on, if any
 
 
-WorkerEvent = WorkerJoined | Progressed | Succeeded | Failed
+WorkerEvent = WorkerJoined | WorkerLeft | OutputLost | Progressed | Succeeded | Failed

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from mrfast.formats import lines
 from mrfast.formats.compression import decompressed, is_compressed
-from mrfast.formats.paths import UNFINISHED, InputFile, named_file, spooled_file
+from mrfast.formats.paths import InputFile, named_file, spooled_file
 from mrfast.formats.source import Intake, Source
 from mrfast.formats.storage import strip_file_scheme
 from mrfast.formats.text import Lines
 from mrfast.model.errors import InputError
+from mrfast.model.folders import UNFINISHED
 from mrfast.model.tasks import OwnTask, Piece
 
 LARGEST_SPLIT = 128 << 20

@@ -23,11 +23,10 @@ from mrfast.compat.mrjob.util import nest_counters
 from mrfast.compat.properties import Properties
 from mrfast.compat.shipped import Shipped, stage_files
 from mrfast.coordinator.commit import Home
-from mrfast.coordinator.scratch import HOME_PREFIX, PrivateFolder
 from mrfast.executors.shipment import pack
-from mrfast.formats.paths import UNFINISHED
 from mrfast.formats.storage import strip_file_scheme
 from mrfast.model.errors import InputError, JobError, Unshippable, writing_to
+from mrfast.model.folders import HOME_PREFIX, UNFINISHED, PrivateFolder
 from mrfast.model.pickling import load_value
 from mrfast.model.settings import read_settings
 from mrfast.model.stage import to_stages

@@ -16,7 +16,7 @@ from mrfast.compat.mrjob.inputs import RawInput
 from mrfast.compat.phase import first_piece
 from mrfast.compat.properties import Properties
 from mrfast.compat.reporter import Reporter
-from mrfast.compat.shipped import Shipped, make_working_folder
+from mrfast.compat.shipped import Shipped, make_working_folder, on_this_host
 from mrfast.formats.text import Lines
 from mrfast.model.errors import JobError
 from mrfast.model.pickling import is_installed
@@ -120,7 +120,7 @@ def moved_in(
         with contextlib.chdir(home):
             os.environ.update(properties.environment(r"\.") | setting.environment)
             # A shipped package must stay where it was imported from, and `home` ends with the task.
-            sys.path[:0] = [*setting.py_files, setting.staged_files, home]
+            sys.path[:0] = [*setting.py_files, on_this_host(setting.staged_files), home]
             if setting.setup:
                 _run_setup(setting.setup)
             yield

@@ -32,9 +32,9 @@ from mrfast.compat.streaming.commands import Command, RecordFormat, Setting
 from mrfast.compat.streaming.inputs import RECORD_DELIMITER, HadoopInput
 from mrfast.coordinator.commit import Home
 from mrfast.coordinator.execute import Outcome
-from mrfast.coordinator.scratch import HOME_PREFIX, PrivateFolder
 from mrfast.formats.storage import strip_file_scheme
 from mrfast.model.errors import UsageError, writing_to
+from mrfast.model.folders import HOME_PREFIX, PrivateFolder
 from mrfast.model.settings import read_settings
 from mrfast.model.step import Step
 

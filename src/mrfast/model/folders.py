@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Self
 
-from mrfast.formats.paths import UNFINISHED
 from mrfast.model.errors import writing_to
 
 SCRATCH_PREFIX = "mrfast-"
 HOME_PREFIX = "mrfast-files-"  # of a front end's own scratch, which no resume needs
+UNFINISHED = ".mrfast-unfinished-"  # in the name of a folder where output is staged
 LINK = "staging"
 
 
