@@ -310,6 +310,9 @@ class InstantCluster:
     def start(self, worker, attempt):
         self._attempts.append(attempt)
 
+    def remove(self, attempts):
+        pass
+
     def wait(self, timeout):
         if self._news:
             news, self._news = self._news, []
