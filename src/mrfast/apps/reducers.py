@@ -1,11 +1,10 @@
 """Ready-made reducers, and a step for a job's top pairs."""
 
-import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 
+from mrfast._native.keys import encode
 from mrfast.model.errors import UsageError
 from mrfast.model.fold import Folding
 from mrfast.model.step import Step
@@ -21,11 +20,14 @@ def mean(values: Sequence[float]) -> float:
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:
-    return sorted(set(values))
+    try:
+        return sorted(set(values))
+    except TypeError:  # such as None among strings
+        return sorted(set(values), key=encode)
 
 
 def _merge_distinct(lists: Iterable[list[Any]]) -> list[Any]:
-    return sorted({value for values in lists for value in values})
+    return _distinct({value for values in lists for value in values})
 
 
 distinct = Folding("distinct", _distinct, _merge_distinct)
@@ -34,26 +36,40 @@ distinct = Folding("distinct", _distinct, _merge_distinct)
 def largest(n: int, key: Rank | None = None) -> Folding:
     """A key's `n` largest values, largest first, and ties in input order."""
     _check(n)
-    return Folding("largest", partial(_largest, n, key), partial(_merge_largest, n, key))
+    rank = key or _itself
+    return Folding("largest", partial(_largest, n, rank), partial(_merge_largest, n, rank))
 
 
-def _largest(n: int, key: Rank | None, values: Iterable[Any]) -> list[Any]:
-    return heapq.nlargest(n, iter(values), key=key)
+def _itself(value: Any) -> Any:
+    return value
 
 
-def _merge_largest(n: int, key: Rank | None, lists: Iterable[list[Any]]) -> list[Any]:
-    return _largest(n, key, chain.from_iterable(lists))
+def _largest(n: int, rank: Rank, values: Iterable[Any]) -> list[Any]:
+    """What heapq.nlargest gives, in a form that compiles."""
+    kept: list[Any] = []
+    floor = None
+    for value in values:
+        if floor is None or rank(value) > floor:
+            kept.append(value)
+            if len(kept) == 2 * n:
+                kept = sorted(kept, key=rank, reverse=True)[:n]
+                floor = rank(kept[-1])
+    return sorted(kept, key=rank, reverse=True)[:n]
+
+
+def _merge_largest(n: int, rank: Rank, lists: Iterable[list[Any]]) -> list[Any]:
+    return _largest(n, rank, [value for values in lists for value in values])
 
 
 def top(n: int, key: Rank | None = None) -> Step:
     """A step that keeps the `n` pairs with the largest values, or `key` of them, in that order."""
     _check(n)
-    rank = partial(_rank_pair, key)
+    rank = _rank_of_pair(key or _itself)
     return Step(_to_one_key, partial(_top_pairs, n, rank), combiner=partial(_largest, n, rank))
 
 
-def _rank_pair(key: Rank | None, pair: tuple[Any, Any]) -> Any:
-    return key(pair[1]) if key else pair[1]
+def _rank_of_pair(rank: Rank) -> Rank:
+    return lambda pair: rank(pair[1])
 
 
 def _to_one_key(key: Any, value: Any) -> tuple[None, tuple[Any, Any]]:
