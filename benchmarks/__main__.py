@@ -49,7 +49,7 @@ def _parse() -> tuple[argparse.Namespace, list[tuple[Workload, Contender]]]:
         "--scale",
         type=float,
         metavar="FRACTION",
-        help="try faults and the workloads on records at this fraction; keeps no figures",
+        help="try faults and the workloads on records and sales at this fraction; keeps no figures",
     )
     options = parser.parse_args()
     if options.scale is not None and not SMALLEST_SCALE <= options.scale <= 1:

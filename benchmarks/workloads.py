@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks import checks, datasets, reference
+from benchmarks import checks, datasets, reference, sales
 from benchmarks import contenders as c
 from benchmarks import record_datasets as records
 
@@ -72,6 +72,18 @@ FAULTS = Workload(
     checks.SamePairsDespiteFault(reference.sequential),
     least_runs=3,
 )
+
+
+def _sales(name: str, job: str, dataset: sales.Sales, *contenders: c.Contender) -> Workload:
+    return Workload(name, job, dataset, contenders, checks.SamePairs(sales.revenue))
+
+
+BATCH_CSV = _sales("batch-csv", "group_by", sales.CSV, c.CSV_BATCHES, c.DUCKDB, c.POLARS)
+BATCH_PARQUET = _sales(
+    "batch-parquet", "group_by", sales.PARQUET, c.PARQUET_BATCHES, c.DUCKDB, c.POLARS
+)
+ROWS_CSV = _sales("rows-csv", "revenue", sales.CSV, c.CSV_ROWS, c.SPARK, c.LOOP)
+ROWS_JSONL = _sales("rows-jsonl", "revenue", sales.JSONL, c.JSON_ROWS, c.SPARK, c.LOOP)
 
 
 def _sort(name: str, job: str, dataset: datasets.Dataset, *contenders: c.Contender) -> Workload:
@@ -147,5 +159,6 @@ ON_RECORDS = (
     TERAVALIDATE,
     LIMITED_10GB,
 )
-SCALABLE = (*ON_RECORDS, FAULTS)
+ON_SALES = (BATCH_CSV, BATCH_PARQUET, ROWS_CSV, ROWS_JSONL)
+SCALABLE = (*ON_SALES, *ON_RECORDS, FAULTS)
 WORKLOADS = ON_TEXT + SCALABLE

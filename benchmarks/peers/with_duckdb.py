@@ -48,6 +48,11 @@ def index(source: str, output: str) -> None:
     copy(query, source, output)
 
 
+def group_by(source: str, output: str) -> None:
+    reader = "read_csv" if source.endswith(".csv") else "read_parquet"
+    copy(f"SELECT store, sum(units * price) FROM {reader}($source) GROUP BY store", source, output)
+
+
 def sort_lines(source: str, output: str, memory: str = "", scratch: str = "") -> None:
     if memory:
         duckdb.execute("SET memory_limit = ?", [memory])
@@ -78,4 +83,4 @@ def sort_records(source: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    main(words, means, index, sort_lines, sort_records)
+    main(words, means, index, group_by, sort_lines, sort_records)

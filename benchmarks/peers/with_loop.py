@@ -1,5 +1,7 @@
 """One Python process that keeps everything in memory."""
 
+import csv
+import json
 from collections import Counter, defaultdict
 from itertools import chain
 
@@ -34,5 +36,14 @@ def index(source: str, output: str) -> None:
     write_pairs(((word, ",".join(sorted(ids))) for word, ids in documents.items()), output)
 
 
+def revenue(source: str, output: str) -> None:
+    totals: defaultdict[str, float] = defaultdict(float)
+    with open(source, encoding="utf-8", newline="") as lines:
+        for row in csv.DictReader(lines) if source.endswith(".csv") else map(json.loads, lines):
+            if row["status"] != "returned":
+                totals[row["store"]] += int(row["units"]) * float(row["price"])
+    write_pairs(totals.items(), output)
+
+
 if __name__ == "__main__":
-    main(words, means, index)
+    main(words, means, index, revenue)

@@ -39,6 +39,11 @@ def index(source: str, output: str) -> None:
     sink(postings, output)
 
 
+def group_by(source: str, output: str) -> None:
+    sales = pl.scan_csv(source) if source.endswith(".csv") else pl.scan_parquet(source)
+    sink(sales.group_by("store").agg((pl.col("units") * pl.col("price")).sum()), output)
+
+
 def sort_lines(source: str, output: str) -> None:
     pl.scan_lines(source, name="line").sort("line").sink_csv(
         only_part(output), include_header=False, quote_style="never", line_terminator="\r\n"
@@ -60,4 +65,4 @@ def sort_records(source: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    main(words, means, index, sort_lines, sort_records)
+    main(words, means, index, group_by, sort_lines, sort_records)

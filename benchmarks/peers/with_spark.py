@@ -1,11 +1,15 @@
-"""PySpark in local mode: DataFrames, so that no row passes through Python."""
+"""PySpark in local mode: DataFrames, so that no row passes through Python, except in `revenue`."""
 
+import csv
+import json
+import operator
 import os
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 
-from benchmarks.peers import AVERAGED, main
+from benchmarks.jobs.revenue import mapper
+from benchmarks.peers import AVERAGED, main, write_pairs
 
 LOOPBACK = "127.0.0.1"
 
@@ -46,5 +50,18 @@ def index(source: str, output: str) -> None:
     save(found.where("word != ''").groupBy("word").agg(ids), output)
 
 
+def revenue(source: str, output: str) -> None:
+    """The job's own function, on an RDD."""
+    lines = session().sparkContext.textFile(source)
+    if source.endswith(".csv"):
+        with open(source, encoding="utf-8") as file:
+            header = file.readline().rstrip()
+        body = lines.filter(header.__ne__)
+        rows = body.mapPartitions(lambda part: csv.DictReader(part, header.split(",")))
+    else:
+        rows = lines.map(json.loads)
+    write_pairs(rows.flatMap(mapper).reduceByKey(operator.add, os.cpu_count()).collect(), output)
+
+
 if __name__ == "__main__":
-    main(words, means, index)
+    main(words, means, index, revenue)
