@@ -188,6 +188,7 @@ SAVED = {
     "excel": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "hint": "sep=;\r\n" + SEMICOLONS,
     "blank lines": "\n" + CLEAN.replace("\n", "\n\n"),
+    "a line of spaces": CLEAN + "  \n",
     "empty rows": ",,\n" + CLEAN.replace("\n", "\n,,\r\n"),
     "title": "Sales\n\n" + CLEAN,
     "title with a comma": "Sales, by city\n\n" + SEMICOLONS,
@@ -240,7 +241,14 @@ def test_columns_are_found_whatever_their_case():
 
 @pytest.mark.parametrize(
     "options",
-    [{"separator": "::"}, {"skip": -1}, {"types": {"a": list}}, {"types": [int]}, {"names": "ab"}],
+    [
+        {"separator": "::"},
+        {"columns": []},
+        {"skip": -1},
+        {"types": {"a": list}},
+        {"types": [int]},
+        {"names": "ab"},
+    ],
     ids=str,
 )
 def test_bad_options(options):

@@ -11,6 +11,7 @@ from support import TINY, cli, collect, script, shuffle, unpack, write
 
 import mrfast
 from mrfast import reducers
+from mrfast.compiler.verdict import judge
 
 RNG = random.Random(0)
 PAIRS = [(RNG.choice(["", "a", "ab", "a\0", "b", "é"]), RNG.randrange(50)) for _ in range(1500)]
@@ -56,6 +57,19 @@ def test_every_source_takes_its_own_mapper(workers):
 def test_reducers(reducer, plain, workers):
     expected = [(key, plain(values)) for key, values in grouped(PAIRS)]
     assert shuffle(PAIRS, reducer, workers=workers, **TINY) == expected
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        *(mrfast.Step(None, getattr(reducers, name)) for name in ("count", "mean", "distinct")),
+        mrfast.Step(None, reducers.largest(2)),
+        mrfast.top(2),
+    ],
+)
+def test_reducers_compile(step):
+    for call in filter(None, [step.map_side.combiner, step.reduce_side.reducer]):
+        assert judge(call, ())[1] == ""
 
 
 def test_distinct_takes_missing_values():

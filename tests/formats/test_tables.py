@@ -76,6 +76,11 @@ def test_items_are_a_tables_rows(make):
     assert rows(mrfast.items(make({"a": []}))) == []
 
 
+def test_a_bare_frame_is_not_taken_for_paths():
+    with pytest.raises(mrfast.UsageError, match=r"mrfast\.items"):
+        mrfast.run(pd.DataFrame(SALES), workers=0)
+
+
 def test_a_pandas_index_is_a_column_if_it_has_a_name():
     frame = pd.DataFrame(SALES).iloc[[3, 0, 1]]
     assert rows(mrfast.items(frame))[0] == {"city": "Oslo", "units": 4}

@@ -129,6 +129,8 @@ cdef class CsvRows(Rows):
                 if not (self.is_ascii or is_utf8(line)):
                     PyUnicode_DecodeUTF8(<const char*>line.data, line.size, NULL)
                 if self.fields.size != self.width * sizeof(Span):
+                    if to_bytes(line).isspace():
+                        continue
                     count = self.fields.size // sizeof(Span)
                     raise BadRow(f"it has {count} field{'s' * (count > 1)} instead of {self.width}")
             except (BadRow, UnicodeDecodeError) as error:

@@ -47,6 +47,7 @@ class _RoutedSource(Source):
 
 def _to_sources(inputs: Any) -> list[Source]:
     single = isinstance(inputs, (str, bytes, dict, Source)) or not hasattr(inputs, "__iter__")
+    single |= hasattr(inputs, "columns")  # a data frame, which would iterate over its names
     sources: list[Source] = []
     # Paths that stand together are one source, so that a file that two of them name counts once.
     for are_paths, group in groupby([inputs] if single else inputs, _is_path):

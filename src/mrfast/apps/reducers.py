@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from mrfast._native.keys import encode
 from mrfast.model.errors import UsageError
 from mrfast.model.fold import Folding
 from mrfast.model.step import Step
@@ -20,14 +19,18 @@ def mean(values: Sequence[float]) -> float:
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:
-    try:
-        return sorted(set(values))
-    except TypeError:  # such as None among strings
-        return sorted(set(values), key=encode)
+    """None, which an empty field gives, comes first."""
+    found, has_none = set(), False
+    for value in values:
+        if value is None:
+            has_none = True
+        else:
+            found.add(value)
+    return ([None] if has_none else []) + sorted(found)
 
 
 def _merge_distinct(lists: Iterable[list[Any]]) -> list[Any]:
-    return _distinct({value for values in lists for value in values})
+    return _distinct([value for values in lists for value in values])
 
 
 distinct = Folding("distinct", _distinct, _merge_distinct)

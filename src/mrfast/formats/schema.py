@@ -70,6 +70,8 @@ class Selection(NamedTuple):
                 raise UsageError(f"the type of {name!r} must be one of {', '.join(CONVERTERS)}")
             named.append((name, spelled))
         columns = [columns] if isinstance(columns, str) else columns
+        if columns is not None and len(columns := list(columns)) == 0:
+            raise UsageError("columns must name at least one column")
         return cls(None if columns is None else tuple(dict.fromkeys(columns)), tuple(named))
 
     def places(self, header: Sequence[str], source: str) -> dict[str, int]:
