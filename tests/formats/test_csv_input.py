@@ -237,6 +237,7 @@ def test_columns_are_found_whatever_their_case():
     written = source(CLEAN.replace("city,item,units", "CITY,Item, Units"), columns={"units": int})
     assert rows(written) == [{"units": 3}, {"units": 12}, {"units": 7}]
     assert "no column 'town'; it has 'city', 'item'" in refusal(source(CLEAN, columns=["town"]))
+    assert "no column 'total'" in refusal(source(CLEAN + "Total,,22\n", columns=["total"]))
 
 
 @pytest.mark.parametrize(

@@ -122,8 +122,13 @@ def _choose_separator(name: str, tables: dict[str, list[_Row]], dialect: Dialect
 
 def _below_title(name: str, rows: list[_Row], mentioned: list[str]) -> _Row:
     width, wanted = _usual_width(rows), set(map(loosely, mentioned))
-    if wanted and (named := [r for r in rows if wanted <= set(map(loosely, r.fields))]):
-        return named[0]
+    full_rows = 0
+    for row in rows if wanted else ():
+        if wanted <= set(map(loosely, row.fields)):
+            return row
+        full_rows += len(row.fields) == width and row.filled > 1
+        if full_rows > 1:  # the table has begun, and a value may look like a name
+            break
     header = next((r for r in rows if len(r.fields) == width and r.filled > 1), rows[0])
     above = [row for row in rows if row.start < header.start]
     if not above:
