@@ -137,7 +137,9 @@ cdef class ArrowRows(Rows):
         return (<Column>self.columns[field]).to_object(self.row)
 
 
-def emit_columns(Driver driver not None, Column keys not None, Column values not None, size_t count):
+def emit_columns(
+    Driver driver not None, Column keys not None, Column values not None, size_t count
+):
     cdef Compiled sender = Compiled(None, driver, 0, False)
     cdef Heap heap = Heap(HEAP_LIMIT), constants = Heap(HEAP_LIMIT)
     cdef bint is_constant = values.tag == OBJECT and not values.step

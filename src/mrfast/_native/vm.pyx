@@ -7,11 +7,11 @@ from libc.string cimport memset
 
 from . cimport vmitems, vmtext
 from .bits cimport add_overflows, multiply_overflows, span_of, subtract_overflows
-from .vmitems cimport ABSENT, UNHASHED, iterate, look_up, realize, to_list
+from .vmitems cimport UNHASHED, iterate, look_up, realize, to_list
 from .vmtext cimport LEFT, RIGHT
 from .vmvalue cimport (
-    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, LISTED, NONE, OBJECT, OF_STRINGS, STREAM, TABLE, TUPLE, UNKNOWN,
-    UNORDERED, UNSET, List, Stream, append, as_float, bail, box, float_value, is_text, is_true,
+    ASCII, BOOL, INT, ITERATOR, LIST, LISTED, NONE, OBJECT, OF_STRINGS, STREAM, TABLE, TUPLE,
+    UNKNOWN, UNORDERED, UNSET, List, append, as_float, bail, box, float_value, is_text, is_true,
     items_of, new_list, new_tuple, next_in_stream, order, tagged, text_value, unbox,
 )
 

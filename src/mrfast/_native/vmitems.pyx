@@ -14,9 +14,9 @@ from .bits cimport (
 from .sequence cimport find_value
 from .vmtext cimport characters, count_characters, search
 from .vmvalue cimport (
-    ASCII, BOOL, FLOAT, INT, ITERATOR, LIST, LISTED, NONE, OBJECT, STREAM, TABLE, TUPLE, UNKNOWN,
-    UNORDERED, Stream, append, bail, box, decode, float_value, is_text, items_of, new_list,
-    new_tuple, next_in_stream, order, tagged, unbox,
+    BOOL, FLOAT, INT, ITERATOR, LIST, LISTED, NONE, STREAM, TABLE, TUPLE, UNKNOWN, UNORDERED,
+    Stream, append, bail, box, decode, float_value, is_text, items_of, new_list, next_in_stream,
+    order, tagged, unbox,
 )
 
 
@@ -422,7 +422,9 @@ cdef int sort(Heap heap, List* items, Value* keys, bint reverse) except -1:
     cdef Value* sorted_ = <Value*>(ranked + count)  # once the merge is done with the space
     cdef bint is_uniform = True
     for i in range(count):
-        is_uniform &= is_text(&compared[i]) if is_text(compared) else compared[i].tag == compared.tag
+        is_uniform &= (
+            is_text(&compared[i]) if is_text(compared) else compared[i].tag == compared.tag
+        )
     for i in range(count):
         ranked[i].key = &compared[i]
         ranked[i].prefix = (prefix_of(&compared[i]) if is_uniform else 0) ^ -<uint64_t>reverse

@@ -21,13 +21,19 @@ cdef enum:
 cdef int split(Heap heap, Value* text, Value* separator, Value* most, Value* result) except -1
 cdef bint strip(Value* text, Value* characters, int sides, Value* result) noexcept
 cdef int change_case(Heap heap, Value* text, uint8_t first, Value* result) except -1
-cdef int replace(Heap heap, Buffer work, Value* text, Value* old, Value* new, Value* result) except -1
+cdef int replace(
+    Heap heap, Buffer work, Value* text, Value* old, Value* new, Value* result
+) except -1
 cdef bint has_affix(Value* text, Value* affix, int side, Value* result) noexcept
 cdef Py_ssize_t search(Value* text, Value* part) noexcept
 cdef size_t count_characters(Value* text) noexcept
 cdef Value characters(Value* text, size_t start, size_t stop) noexcept
-cdef int join(Heap heap, Value* separator, const Value* parts, size_t count, Value* result) except -1
+cdef int join(
+    Heap heap, Value* separator, const Value* parts, size_t count, Value* result
+) except -1
 cdef int to_text(Heap heap, Buffer work, Value* item, Value* result) except -1
 cdef int to_number(Value* item, bint as_float, Value* result) except -1
 cdef bint is_all_of(Value* text, const uint8_t* members, Value* result) noexcept
-cdef int match_class(Heap heap, Value* text, const uint8_t* pattern, bint between, Value* result) except -1
+cdef int match_class(
+    Heap heap, Value* text, const uint8_t* pattern, bint between, Value* result
+) except -1

@@ -8,8 +8,8 @@ from .bits cimport Span, can_load, copy_bytes, range_mask, span, trailing_zeros
 from .numbers cimport add_decimal, add_repr, parse_float, parse_int
 from .tokenize cimport Scanner, scan, start_scan
 from .vmvalue cimport (
-    ASCII, BOOL, FLOAT, INT, NONE, OF_STRINGS, TEXT, TUPLE, List, all_ascii, append, bail, float_value, is_text,
-    new_list, reserve, tagged, text_of, text_value,
+    ASCII, BOOL, FLOAT, INT, NONE, OF_STRINGS, TEXT, TUPLE, List, all_ascii, append, bail,
+    float_value, is_text, new_list, reserve, tagged, text_of, text_value,
 )
 
 
@@ -33,7 +33,9 @@ cdef inline bint is_space(uint8_t byte) noexcept nogil:
     return 0x09 <= byte <= 0x0D or 0x1C <= byte <= 0x20
 
 
-cdef inline const uint8_t* chunk_at(const Value* text, size_t offset, uint8_t* spare) noexcept nogil:
+cdef inline const uint8_t* chunk_at(
+    const Value* text, size_t offset, uint8_t* spare
+) noexcept nogil:
     """64 readable bytes that begin with the text's from `offset` on."""
     if offset + 64 <= text.size or can_load(text.of.text + offset, 64):
         return text.of.text + offset
