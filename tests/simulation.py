@@ -224,7 +224,7 @@ class Simulation:
             self.after(self.rng.random(), self.end, Failed(attempt, ERROR))
         self.after(PULSE, self.work, attempt, step, step, is_busy)
 
-    def on_kill(self, attempt):
+    def on_kill(self, attempt, fault):
         assert attempt in self.running and attempt not in self.killed
         self.killed.add(attempt)
         self.retire(attempt)

@@ -87,7 +87,8 @@ def test_progress_is_drawn_on_a_terminal(slow_job, monkeypatch):
                 drawn += chunk
         assert process.stdout.read() == b"a\t1\nb\t1\nc\t1\nd\t1\n"
         assert process.wait() == 0
-    assert b"map" in drawn
+    assert b"map" in drawn and b"s left" in drawn
+    assert b"map: 4 tasks, 4 attempts, 4 records out" in drawn
     assert drawn.rfind(b"\x1b[?25h") >= drawn.rfind(b"\x1b[?25l"), "the cursor was left hidden"
 
 

@@ -70,7 +70,7 @@ def test_loser_of_a_race_is_killed_discarded_and_not_charged(winner, succeeds):
     won, lost = AttemptId(0, 0, winner), AttemptId(0, 0, 1 - winner)
     instructions = scheduler.handle(Succeeded(won, output))
     assert list(map(type, instructions)) == [s.Kill, s.Accept, s.Done]
-    assert instructions[:2] == [(lost,), (won, output)]
+    assert instructions[:2] == [s.Kill(lost), s.Accept(won, output)]
     [instruction] = scheduler.handle(Succeeded(lost, output) if succeeds else Failed(lost, ERROR))
     assert (type(instruction), instruction.attempt) == (s.Discard, lost)
 

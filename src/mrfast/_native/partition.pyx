@@ -1,8 +1,9 @@
 """Hash partitioning, and the layout of a shuffle key."""
 
-from .bits cimport Reader, reader_of, take, xxh3
+from .bits cimport Reader, reader_of, span_of, take, xxh3
 from .buffer cimport complement
 from .keys cimport DELIMITED, END, OPEN, ORDER_ONLY, KeyStyle, decode_key, encode_key
+from .runfile cimport INDEXED_KEY_SIZE
 
 from operator import index
 
@@ -22,6 +23,10 @@ cdef class KeyLayout:
     def partition_start(self, partition):
         """The lowest shuffle key of a partition."""
         return partition.to_bytes(self.prefix_size, "big")
+
+    def sampled_key(self, bytes sampled):
+        """The key that was drawn, or the bytes of its beginning if the sample cut it short."""
+        return sampled if len(sampled) >= INDEXED_KEY_SIZE else self.decode(span_of(sampled))
 
     cdef int add_group(self, Buffer out, key) except -1:
         cdef size_t start = out.size

@@ -15,7 +15,7 @@ from mrfast.model.shapes import Call, brief, describe
 from mrfast.model.stage import to_stages
 from mrfast.model.step import Step
 from mrfast.model.tasks import Piece, Routed
-from mrfast.status.progress import show_progress
+from mrfast.status.watch import Watch
 
 __all__ = ["Destination", "submit"]
 
@@ -24,8 +24,6 @@ def submit(
     steps: Sequence[Step], inputs: Any, destination: Destination, given: dict[str, Any]
 ) -> Outcome:
     settings = read_settings(given)
-    # A bar would draw over a debugger.
-    watching = show_progress(wanted=settings.workers > 0)
     stages, sources = to_stages(steps), _to_sources(inputs)
     own: list[Call] = []
     for place, source in enumerate(sources):
@@ -33,7 +31,10 @@ def submit(
             own.append(call)
             sources[place] = _RoutedSource(source, len(own))
     stages[0] = stages[0]._replace(source_mappers=tuple(own))
-    return execute(stages, sources, destination, settings, given, watching)
+    with Watch(stages, settings) as watch:
+        outcome = execute(stages, sources, destination, settings, given, watch)
+    watch.sum_up(outcome.report)
+    return outcome
 
 
 class _RoutedSource(Source):

@@ -54,6 +54,9 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--skip-bad-records", metavar="N", type=int, help="that raise or crash (default: 0)")
     add("--no-compile", dest="compile", action="store_false", default=None, help="run only Python")
     add("--cluster", metavar="ADDRESS", help="of a Dask scheduler, as tcp://host:8786")
+    add("--quiet", action="store_true", default=None, help="show no progress and no summary")
+    add("--status-port", metavar="PORT", type=int, help="serve a status page on loopback (0: any)")
+    add("--report", metavar="FILE.html", help="write the status page there at the end")
     add("--resume", action="store_true", help="keep what the last, interrupted run finished")
     add("--compress-runs", choices=RUN_COMPRESSIONS, help="to save scratch (default: no)")
     add(

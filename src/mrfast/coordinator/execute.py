@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from mrfast.coordinator.commit import Destination, FolderOutput, copy_parts, list_parts
@@ -40,7 +40,7 @@ def execute(
     destination: Destination,
     settings: Settings,
     given: dict[str, Any],
-    watching: AbstractContextManager[Watcher | None],
+    watcher: Watcher,
 ) -> Outcome:
     began = time.monotonic()
     folder = _open_folder(destination, settings)
@@ -85,8 +85,10 @@ def execute(
         settings = settings._replace(workers=executor.workers)
         coordinator = Coordinator(stages, settings, spec, executor, journal, past)
         with _kept_if_interrupted(coordinator, scratch, staging):
-            with watching as watcher:
+            try:
                 outputs, tally = coordinator.run(pieces, watcher)
+            finally:
+                watcher.clear()
             executor.stop_workers()
             parts, description = unify([output.part for output in outputs if output.part], spec)
             if folder:

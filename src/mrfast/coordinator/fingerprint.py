@@ -15,7 +15,7 @@ from mrfast.formats.paths import InputFile
 from mrfast.model.settings import Settings
 from mrfast.model.tasks import Piece, RunInfo
 
-_IRRELEVANT = ("resume", "overwrite", "scratch", "cluster")
+_IRRELEVANT = ("resume", "overwrite", "scratch", "cluster", "quiet", "status_port", "report")
 
 
 class Fingerprint(NamedTuple):

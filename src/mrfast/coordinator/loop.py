@@ -44,13 +44,19 @@ PROBE_PATIENCE = 0.5
 
 
 class Watcher(Protocol):
-    def update(self, stage: str, fraction: float) -> None: ...
+    def observe(self, event: s.Event, instructions: Sequence[s.Instruction]) -> None: ...
+
+    def update(self, stage: str, fraction: float, size: int, seconds: float) -> None: ...
+
+    def clear(self) -> None:
+        """Results or errors may be printed next."""
 
 
 @dataclass
 class _Stage:
     report: StageReport
     work: list[MapWork | ReduceWork] = field(default_factory=list)
+    size: int = 0  # about how many bytes it reads
     sample_size: int = 0
     accepted: dict[int, s.Accept] = field(default_factory=dict)  # by task
     runs: tuple[RunInfo, ...] | None = None  # of the accepted, once they are asked for
@@ -95,14 +101,23 @@ class Coordinator:
         """The last stage's outputs, in order."""
         self._plan_maps(pieces)
         with contextlib.closing(self._chores):
-            while not self._carry_out(self._scheduler.handle(self._next_event())):
+            while True:
+                instructions = self._scheduler.handle(event := self._next_event())
+                if watcher:
+                    watcher.observe(event, instructions)
+                if self._carry_out(instructions):
+                    break
                 if watcher and not self._events:
-                    stage = self._active
-                    done = len(stage.accepted) + sum(self._fractions.values())
-                    done *= not self._planner.is_probing
-                    watcher.update(stage.report.name, min(done / len(stage.work), 1))
+                    self._show_progress(watcher)
         tally = Tally((stage.report, stage.outputs()) for stage in self._stages)
+        tally.report.log_warnings()
         return self._stages[-1].outputs(), tally
+
+    def _show_progress(self, watcher: Watcher) -> None:
+        stage = self._active
+        done = len(stage.accepted) + sum(self._fractions.values())
+        fraction = 0 if self._planner.is_probing else min(done / len(stage.work), 1)
+        watcher.update(stage.report.name, fraction, stage.size, stage.report.seconds)
 
     def _next_event(self) -> s.Event:
         if self._events:
@@ -156,6 +171,7 @@ class Coordinator:
         return False
 
     def _plan_maps(self, pieces: Sequence[Piece]) -> None:
+        self._stages[0].size = sum(piece.weight for piece in pieces)
         work = self._planner.first_maps(pieces)
         if self._planner.is_probing and self._past.later_maps:
             work += self._planner.later_maps(self._past.later_maps)
@@ -212,6 +228,7 @@ class Coordinator:
             feeder = self._stages[attempt.stage - 1]
             if feeder.runs is None:
                 feeder.runs = tuple(run for output in feeder.outputs() for run in output.runs)
+                stage.size = sum(run.size for run in feeder.runs)
             work = work._replace(runs=feeder.runs)
         self._executor.start(start.worker, Attempt(attempt, work, stage.sample_size, bad_records))
 

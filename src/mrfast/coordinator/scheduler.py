@@ -66,6 +66,7 @@ class Kill(NamedTuple):
     """The attempt's end is still to be reported."""
 
     attempt: AttemptId
+    fault: JobError | None = None  # if it is to blame
 
 
 class Accept(NamedTuple):
@@ -311,8 +312,8 @@ class Scheduler:
                 continue
             stage, task = self._find(attempt)
             if timeout and running.vitals.silence(self._now) > timeout + NEWS_DELAY:
-                self._kill(attempt)
                 error = JobError(f"it made no progress for {timeout:g} s (the task_timeout)")
+                self._kill(attempt, error)
                 self._retry(attempt, error, charged=True)
             elif self._policy.backups and not running.has_twin:
                 if stage.pace.is_stalled(task.weight, running.vitals, self._now):
@@ -349,11 +350,11 @@ class Scheduler:
         self._running[attempt] = _Running(worker, Vitals(self._now), has_twin=is_backup)
         self._out.append(Start(worker, attempt, is_backup, is_local))
 
-    def _kill(self, attempt: AttemptId) -> None:
+    def _kill(self, attempt: AttemptId, fault: JobError | None = None) -> None:
         task = self._find(attempt)[1]
         task.running = tuple(other for other in task.running if other != attempt)
         self._running[attempt].is_killed = True
-        self._out.append(Kill(attempt))
+        self._out.append(Kill(attempt, fault))
 
     def _find(self, attempt: AttemptId) -> tuple[_Stage, _Task]:
         stage = self._stages[attempt.stage]

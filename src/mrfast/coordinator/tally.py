@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from mrfast.model.report import Report, StageReport, warn
+from mrfast.model.report import Report, StageReport
 from mrfast.model.tasks import Compilation, TaskOutput
 
 
@@ -14,8 +14,6 @@ class Tally:
         self.side_folders: list[str] = []
         for stage, outputs in stages:
             self._add_stage(stage, outputs)
-        for place, error in self.report.skipped:
-            warn(f"skipped {place}: {error}")
 
     def _add_stage(self, stage: StageReport, outputs: list[TaskOutput]) -> None:
         self.report.stages.append(stage)
@@ -40,8 +38,4 @@ class Tally:
             emitted[flow.title] += flow.emitted
         for title, count in read.items():
             if count and not emitted[title]:
-                self._warn(f"{title} emitted nothing for {count:,} inputs")
-
-    def _warn(self, message: str) -> None:
-        self.report.warnings.append(message)
-        warn(message)
+                self.report.warnings.append(f"{title} emitted nothing for {count:,} inputs")

@@ -35,7 +35,8 @@ class Report:
         )
         return local / (local + remote) if local + remote else None
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         lines = [
             f"{stage.name}: {stage.tasks} tasks, {stage.attempts} attempts, "
             f"{stage.records:,} records out, {stage.seconds:.2f} s"
@@ -43,9 +44,18 @@ class Report:
         ]
         if (share := self.local_share) is not None:
             lines.append(f"local reads: {share:.0%}")
-        lines += map(str, self.functions)
-        lines += [f"skipped {place}: {error}" for place, error in self.skipped]
-        return "\n".join([*lines, *self.warnings, f"total: {self.seconds:.2f} s"])
+        return "\n".join([*lines, f"total: {self.seconds:.2f} s"])
+
+    def __str__(self) -> str:
+        *stages, total = self.summary.splitlines()
+        return "\n".join([*stages, *map(str, self.functions), *self._notices(), total])
+
+    def log_warnings(self) -> None:
+        for notice in self._notices():
+            warn(notice)
+
+    def _notices(self) -> list[str]:
+        return [f"skipped {place}: {error}" for place, error in self.skipped] + self.warnings
 
 
 def warn(message: str) -> None:

@@ -33,6 +33,9 @@ class Settings(NamedTuple):
     resume: bool
     compile: bool
     cluster: Any  # a Dask scheduler's address, or a Client
+    quiet: bool
+    status_port: int | None
+    report: str | None
 
 
 def read_settings(given: dict[str, Any]) -> Settings:
@@ -71,7 +74,26 @@ def read_settings(given: dict[str, Any]) -> Settings:
         resume=bool(given.get("resume")),
         compile=bool(given.get("compile", True)),
         cluster=given.get("cluster"),
+        quiet=bool(given.get("quiet")),
+        status_port=_port(given["status_port"]) if "status_port" in given else None,
+        report=_report_path(given["report"]) if "report" in given else None,
     )
+
+
+def _port(port: Any) -> int:
+    if (number := _whole_number("status_port", port, lowest=0)) > 65535:
+        raise UsageError(f"status_port must be at most 65535, not {port}")
+    return number
+
+
+def _report_path(given: object) -> str:
+    """The suffix keeps a slip on the command line from replacing an input."""
+    if not (isinstance(given, (str, os.PathLike)) and str(given).lower().endswith(".html")):
+        raise UsageError(f"report must be the path of an .html file, not {given!r}")
+    path: str = os.path.abspath(os.path.expanduser(given))
+    if os.path.isdir(path) or not os.access(os.path.dirname(path) + os.sep, os.W_OK):
+        raise UsageError(f"cannot write the report {given}: it must be a file in a writable folder")
+    return path
 
 
 def part_suffix(format_name: str, compression: str | None) -> str:

@@ -1,59 +1,74 @@
-"""A progress bar for each stage, on a terminal."""
+"""How far each stage has come: bars on a terminal, and plain lines in a log."""
 
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from mrfast.status.units import format_duration, format_size
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-# A job that is over sooner never pays for importing rich.
-DELAY = 0.5
-REFRESH_INTERVAL = 0.1
+
+class Reading(NamedTuple):
+    stage: str
+    fraction: float
+    size: int  # of what the whole stage reads
+    seconds: float  # since it began
+
+    @property
+    def pace(self) -> str:
+        if not (self.fraction and self.seconds):
+            return ""
+        rate = format_size(self.size * self.fraction / self.seconds)
+        return f"{rate}/s, {format_duration(self.seconds / self.fraction - self.seconds)} left"
 
 
-class ProgressBars:
+class Bars:
+    delay = 0.5  # a job that is over sooner never pays for importing rich
+    interval = 0.1
+
     def __init__(self) -> None:
-        self._next_refresh = time.monotonic() + DELAY
         self._display: Progress | None = None
         self._bars: dict[str, TaskID] = {}
 
-    def update(self, stage: str, fraction: float) -> None:
-        if (now := time.monotonic()) < self._next_refresh:
-            return
-        self._next_refresh = now + REFRESH_INTERVAL
+    def show(self, reading: Reading) -> None:
         display = self._display = self._display or _start_display()
-        if stage not in self._bars:
+        if reading.stage not in self._bars:
             for finished in self._bars.values():
-                display.update(finished, completed=1)
-            self._bars[stage] = display.add_task(stage, total=1)
-        display.update(self._bars[stage], completed=fraction, refresh=True)
+                display.update(finished, completed=1, pace="")
+            self._bars[reading.stage] = display.add_task(reading.stage, total=1, pace="")
+        bar = self._bars[reading.stage]
+        display.update(bar, completed=reading.fraction, pace=reading.pace, refresh=True)
 
-    def close(self) -> None:
+    def clear(self) -> None:
         if self._display:
             self._display.stop()
 
 
-def _start_display() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
+class Lines:
+    delay = interval = 30.0
 
-    display = Progress(
-        console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    def show(self, reading: Reading) -> None:
+        line = f"mrfast: {reading.stage}: {reading.fraction:.0%}, {reading.pace}"
+        print(line.removesuffix(", "), file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        pass
+
+
+def _start_display() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    display = progress.Progress(
+        "{task.description}",
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        "{task.fields[pace]}",
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
     )
     display.start()
     return display
-
-
-@contextmanager
-def show_progress(wanted: bool) -> Iterator[ProgressBars | None]:
-    if not (wanted and sys.stderr and sys.stderr.isatty()):
-        yield None
-        return
-    bars = ProgressBars()
-    try:
-        yield bars
-    finally:
-        bars.close()

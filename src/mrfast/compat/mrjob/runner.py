@@ -51,6 +51,7 @@ class MRJobRunner:
         given = {name: value for name, value in SETTINGS.items() if value is not None}
         self._settings = {"workers": cores, "scratch": self._last("local_tmp_dir")} | given
         self._settings["format"] = "raw"
+        self._settings.setdefault("quiet", job.options.quiet)
         self._home = PrivateFolder(read_settings(self._settings).scratch, HOME_PREFIX)
         self._output = os.path.join(self._home.path, "output")
         if job.options.output_dir:
