@@ -42,7 +42,7 @@ class HeldInput:
         if (
             len(files) <= MAX_HELD_FILES
             and sum(sizes) <= min(memory // 2, MAX_PLACED_INPUT)
-            and not any(is_compressed(file.name) for file in files)
+            and not any(is_compressed(file.name) or file.is_remote for file in files)
             and not any(file.checksum is not None for file in files)  # in this run's own scratch
         ):
             self._files = files

@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import Literal, NamedTuple
 
-from mrfast.formats.storage import strip_file_scheme
+from mrfast.formats.urls import strip_file_scheme
 from mrfast.model.errors import InputError, UsageError, writing_to
 from mrfast.model.tasks import MOVED_HOME
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 from mrfast._native import system
 from mrfast._native.newfile import NewFile, sync
 from mrfast.coordinator.verify import Held, contents_of
-from mrfast.formats.storage import is_url
+from mrfast.formats.urls import is_url
 from mrfast.model.errors import JobError, OutputExists, UsageError, writing_to
 from mrfast.model.folders import UNFINISHED, PrivateFolder, random_name, remove_tree
 from mrfast.model.settings import Settings, part_suffix

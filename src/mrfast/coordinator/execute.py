@@ -15,7 +15,7 @@ from mrfast.executors.base import Executor
 from mrfast.executors.inline import InlineExecutor
 from mrfast.executors.pool import ProcessPool
 from mrfast.formats.source import Intake, Source
-from mrfast.formats.storage import is_url, strip_file_scheme
+from mrfast.formats.urls import is_url, strip_file_scheme
 from mrfast.formats.writers import unify
 from mrfast.model.errors import UsageError
 from mrfast.model.folders import HOME_PREFIX, SCRATCH_PREFIX, PrivateFolder

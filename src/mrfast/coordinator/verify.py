@@ -5,7 +5,8 @@ import os
 from mrfast._native.checksum import Checksum
 from mrfast._native.mapping import Mapping
 from mrfast._native.runfile import Run
-from mrfast.formats.storage import is_url, redacted, stat
+from mrfast.formats.storage import stat
+from mrfast.formats.urls import is_url, redacted
 from mrfast.model.errors import CorruptRun
 from mrfast.model.tasks import PartInfo, TaskOutput
 

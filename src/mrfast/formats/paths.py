@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 from mrfast._native.newfile import NewFile
-from mrfast.formats import storage
+from mrfast.formats import storage, urls
 from mrfast.formats.compression import is_compressed
 from mrfast.formats.source import Intake, Source
 from mrfast.model.errors import InputError, UsageError
@@ -23,7 +23,7 @@ Paths = PathLike | Sequence[PathLike]
 OPENING_WEIGHT = 1024
 TYPICAL_COMPRESSION = 4
 STDIN = "-"
-HIDDEN = ("_", ".")
+HIDDEN = storage.HIDDEN
 # These paths mean something else in a worker, or have contents but no size.
 NOT_SHARED = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")
 
@@ -44,10 +44,17 @@ class InputFile(NamedTuple):
 
     @property
     def is_remote(self) -> bool:
-        return storage.is_url(self.path)
+        return urls.is_url(self.path)
 
     def hosts_at(self, offset: int) -> tuple[str, ...]:
         return self.hosts[min(offset // self.block_size, len(self.hosts) - 1)] if self.hosts else ()
+
+    def spans(self, weight: int) -> Iterator[tuple[int, int]]:
+        """Ranges of at most `weight` bytes, none of which lies in two blocks."""
+        block = self.block_size or self.size or 1
+        for first in range(0, self.size, block):
+            for start in range(first, end := min(first + block, self.size), weight):
+                yield start, min(start + weight, end)
 
     def weigh(self, size: int) -> int:
         return size * (TYPICAL_COMPRESSION if is_compressed(self.name) else 1)
@@ -67,7 +74,7 @@ class InputFile(NamedTuple):
     def _check(self, file: BinaryIO) -> None:
         now: tuple[int, int | str]
         if self.is_remote:
-            now = storage.stat(self.path)[1:3]
+            now = storage.stat(self.path)[:2]
         else:
             status = os.fstat(file.fileno())
             now = status.st_size, status.st_mtime_ns
@@ -82,7 +89,7 @@ class FileSource(Source):
         ]
         try:
             self._patterns = [
-                storage.strip_file_scheme(os.fsdecode(path)) for group in groups for path in group
+                urls.strip_file_scheme(os.fsdecode(path)) for group in groups for path in group
             ]
         except TypeError as error:
             raise UsageError(f"{error}; for data in memory use mrfast.items(data)") from None
@@ -106,7 +113,7 @@ def _reading(name: str) -> Iterator[None]:
 
 def _expand(pattern: str) -> list[str]:
     """The files and folders that a pattern names. An existing path is never taken for a glob."""
-    if pattern == STDIN or storage.is_url(pattern) or os.path.lexists(pattern):
+    if pattern == STDIN or urls.is_url(pattern) or os.path.lexists(pattern):
         return [pattern]
     pattern = os.path.expanduser(pattern)
     if not any(character in pattern for character in "*?["):
@@ -126,7 +133,7 @@ def _list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
     first_names: dict[tuple[int, int], str] = {}
     real_paths: set[str] = set()
     for root in [name for pattern in patterns for name in _expand(pattern)]:
-        if storage.is_url(root):
+        if urls.is_url(root):
             found = [file for file in remote_files(root, intake) if file.name not in real_paths]
             real_paths.update(file.name for file in found)
             files += found
@@ -143,33 +150,38 @@ def _list_files(patterns: Iterable[str], intake: Intake) -> list[InputFile]:
     return files
 
 
-def remote_files(url: str, intake: Intake) -> Iterator[InputFile]:
-    shown = storage.redacted(url)
-    intake.check_path(url)
+def remote_files(url: str, intake: Intake) -> list[InputFile]:
+    shown = urls.redacted(url)
+    intake.check_path(shown)
     with _reading(shown):
-        if not (listed := storage.list_files(url)) and any(c in shown for c in "*?["):
-            raise InputError(f"no file matches {shown}")
-        if UNFINISHED in shown or storage.is_being_published(url, listed):
+        listed = storage.list_files(url)
+        if any(UNFINISHED in path for path in listed) or storage.is_being_published(url, listed):
             raise InputError(f"{shown} is the output of a job that did not finish")
-        for entry, names in listed:
-            if not any(name.startswith(HIDDEN) for name in names):
-                name = storage.redacted(path := storage.beside(url, entry.path))
-                if url.startswith("memory:"):  # which only this process can see
-                    yield spooled_file(name, storage.open_file(path, entry.size), intake)
-                    continue
-                hosts = storage.block_hosts(path) if entry.block_size else ()
-                yield InputFile(
-                    name, path, entry.size, entry.version, None, entry.block_size, hosts
-                )
+        found = [storage.beside(url, path) for path in listed]
+    if not found and any(character in shown for character in "*?["):
+        raise InputError(f"no file matches {shown}")
+    for path in found:
+        intake.check_path(urls.redacted(path))
+    files = storage.for_each(_remote_file, found)
+    if url.startswith("memory:"):  # which only this process can see
+        return [spooled_file(f.name, storage.open_file(f.path, f.size), intake) for f in files]
+    return files
+
+
+def _remote_file(url: str) -> InputFile:
+    with _reading(name := urls.redacted(url)):
+        entry = storage.stat(url)
+        hosts = storage.block_hosts(url) if entry.block_size else ()
+    return InputFile(name, url, entry.size, entry.version, None, entry.block_size, hosts)
 
 
 def read_manifest(folder: PathLike) -> tuple[str, dict[str, Any], list[str]]:
     """An output folder's name, what its _SUCCESS says, and its parts, which must all be whole."""
     import json
 
-    place = storage.strip_file_scheme(os.path.expanduser(folder))
-    name, is_remote = storage.redacted(place), storage.is_url(place)
-    inside = storage.child if is_remote else os.path.join
+    place = urls.strip_file_scheme(os.path.expanduser(folder))
+    name, is_remote = urls.redacted(place), urls.is_url(place)
+    inside = urls.child if is_remote else os.path.join
 
     def size_of(path: str) -> int:
         return storage.stat(path).size if is_remote else os.path.getsize(path)
@@ -184,9 +196,9 @@ def read_manifest(folder: PathLike) -> tuple[str, dict[str, Any], list[str]]:
                 f"{name} is not finished output: no _SUCCESS lists its parts"
             ) from None
     for path, size in sizes.items():
-        with _reading(storage.redacted(path)):
+        with _reading(urls.redacted(path)):
             if (found := size_of(path)) != size:
-                raise InputError(f"{storage.redacted(path)} has {found} bytes instead of {size}")
+                raise InputError(f"{urls.redacted(path)} has {found} bytes instead of {size}")
     return name, manifest, list(sizes)
 
 
@@ -227,6 +239,8 @@ def _walk(
     if children is None:
         if not above or stat.S_ISREG(status.st_mode):
             yield name, status
+    elif storage.PUBLISHING in children:  # a copy or a mount of a remote folder
+        raise InputError(f"{name} is the output of a job that did not finish")
     elif identity not in above:
         for child in children:
             if not _is_hidden(path := os.path.join(name, child)):

@@ -71,13 +71,19 @@ class Records(NamedTuple):
     def grain(self) -> int:
         return SMALLEST_SPLIT
 
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.file.hosts_at(self.start)
+
     def cut(self, weight: int) -> Iterator["Records"]:
         if is_compressed(self.file.name):
             yield self
             return
-        step = weight + -weight % self.layout.size
-        for start in range(0, self.file.size, step):
-            yield self._replace(start=start, stop=min(start + step, self.file.size))
+        size = self.layout.size
+        for span in self.file.spans(weight + -weight % size):
+            start, stop = (offset + -offset % size for offset in span)
+            if start < stop:
+                yield self._replace(start=start, stop=stop)
 
     def check_whole(self, end: int) -> None:
         if extra := end % self.layout.size:

@@ -4,11 +4,12 @@ import io
 import os
 import re
 import time
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from mrfast._native.pulse import show_life
+from mrfast.formats.urls import child, is_url, redacted, replace_path, without_secrets
 from mrfast.model.errors import StorageError
 from mrfast.model.tasks import PartInfo
 
@@ -18,13 +19,12 @@ PAUSES = (0.1, 0.3, 1.0, 3.0)  # between tries
 FIRST_READ = 256 << 10
 LARGEST_READ = 16 << 20
 PUBLISHING = "_UNFINISHED"
-_ARROW_SCHEMES = ("s3", "gs", "gcs", "hdfs", "viewfs")
-_LOGIN = r"([^/@:]*):(?!\d+/)([^@]*)@"  # a secret may hold a slash
-_QUERY = r"\?\w[\w.-]*=.*"
-_PUBLIC_OPTIONS = ("region", "scheme", "endpoint_override")
+HIDDEN = ("_", ".")
+REQUESTS_AT_ONCE = 8
 _HOPELESS = (
     r"ACCESS_DENIED|AccessDenied|AccessControl|INVALID_ACCESS_KEY|InvalidAccessKey|SIGNATURE_DOES|"
-    r"SignatureDoesNot|NO_SUCH_BUCKET|NoSuchBucket|\b40[13]\b|libhdfs|libjvm"
+    r"SignatureDoesNot|NO_SUCH_BUCKET|NoSuchBucket|libhdfs|libjvm|"
+    r"status 40[13]|40[13] Client Error|40[13], message"
 )
 
 
@@ -32,71 +32,16 @@ class RemoteError(OSError):
     """Its message is fit to show."""
 
 
-def is_url(name: str) -> bool:
-    return bool(re.match(r"[A-Za-z][\w+.:-]*://", name))
+def locate(url: str) -> tuple[Any, str]:
+    """An fsspec filesystem, and the path in it."""
+    from mrfast.formats import stores
 
-
-def strip_file_scheme(path: str) -> str:
-    return "/" + path.removeprefix("file:").lstrip("/") if path.startswith("file:/") else path
-
-
-def redacted(url: str) -> str:
-    return re.sub(rf"(?<=://){_LOGIN}|{_QUERY}", "", url) if is_url(url) else url
+    return stores.locate(url)
 
 
 def beside(url: str, path: str) -> str:
     """The URL of another path, as `locate` gives them, in the same store."""
-    if is_url(path):  # as with HTTP
-        return path
-    query, own = _query(url), locate(url)[1].strip("/")
-    base = url.removesuffix(query).rstrip("/")
-    return (base.removesuffix(own) if own else base + "/") + path.strip("/") + query
-
-
-def child(url: str, name: str) -> str:
-    return f"{url.removesuffix(_query(url)).rstrip('/')}/{name}{_query(url)}"
-
-
-def _query(url: str) -> str:
-    found = re.search(_QUERY, url)
-    return found[0] if found else ""
-
-
-def locate(url: str) -> tuple[Any, str]:
-    """An fsspec filesystem, and the path in it."""
-    from importlib.util import find_spec
-    from urllib.parse import quote, unquote
-
-    scheme = url.partition("://")[0].lower()
-    if scheme not in _ARROW_SCHEMES or (scheme == "hdfs" and find_spec("hdfs_native")):
-        import fsspec
-
-        if scheme == "hdfs":
-            fsspec.register_implementation("hdfs", "hdfs_native.fsspec.HdfsFileSystem", True)
-        filesystem, path = fsspec.core.url_to_fs(url)
-        return filesystem, path
-    query, rest = _query(url), redacted(url).partition("://")[2].rstrip("/")
-    host, slash, path = rest.partition("/")
-    login = re.match(_LOGIN, url.partition("://")[2])
-    keys = f"{login[1]}:{quote(unquote(login[2]), safe='')}@" if login else ""
-    root = f"{scheme}://{keys}{host}{query}"
-    return _arrow_filesystem(root), slash + path if scheme in ("hdfs", "viewfs") else rest
-
-
-@cache
-def _arrow_filesystem(root: str) -> Any:
-    from urllib.parse import parse_qsl, urlsplit
-
-    import pyarrow.fs
-    from fsspec.implementations.arrow import ArrowFSWrapper
-
-    options = dict(parse_qsl(urlsplit(root).query))
-    region = os.getenv("AWS_REGION") or os.getenv("AWS_DEFAULT_REGION")
-    has_endpoint = os.getenv("AWS_ENDPOINT_URL") or os.getenv("AWS_ENDPOINT_URL_S3")
-    # Or pyarrow would ask Amazon for the bucket's region.
-    if root.startswith("s3:") and "region" not in options and (region or has_endpoint):
-        root += f"{'&' if options else '?'}region={region or 'us-east-1'}"
-    return ArrowFSWrapper(pyarrow.fs.FileSystem.from_uri(root)[0], skip_instance_cache=True)
+    return path if is_url(path) else replace_path(url, locate(url)[1], path)  # HTTP's are URLs
 
 
 def ask(url: str, request: Callable[[Any, str], Answer]) -> Answer:
@@ -111,27 +56,21 @@ def ask(url: str, request: Callable[[Any, str], Answer]) -> Answer:
                 error, (PermissionError, ImportError, ValueError, TypeError, NotImplementedError)
             )
             if pause is None or is_ours or re.search(_HOPELESS, str(error)):
-                raise RemoteError(_without_secrets(str(error) or repr(error), url)) from None
+                raise RemoteError(without_secrets(str(error) or repr(error), url)) from None
         show_life()
         time.sleep(pause)
     raise AssertionError
 
 
-def _without_secrets(message: str, url: str) -> str:
-    from urllib.parse import parse_qsl, unquote
+def for_each(function: Callable[..., Answer], *arguments: Iterable[Any]) -> list[Answer]:
+    """Like `map`, with several requests under way. The first failure cancels the rest."""
+    from concurrent.futures import ThreadPoolExecutor
 
-    login = re.search(f"(?<=://){_LOGIN}", url)
-    secrets = [*(login.groups() if login else ())]
-    secrets += [value for name, value in parse_qsl(_query(url)[1:]) if name not in _PUBLIC_OPTIONS]
-    secrets += [value for name, value in os.environ.items() if re.search("^AWS.*(KEY|TOKEN)", name)]
-    message = message.replace(url, redacted(url))
-    for secret in filter(None, [*secrets, *map(unquote, secrets)]):
-        message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", message)
-    return re.sub(r"([?&](delegation|token|sig|signature)=)[^&\s]+", r"\1***", message, flags=re.I)
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+        return list(threads.map(function, *arguments))
 
 
 class Entry(NamedTuple):
-    path: str
     size: int
     version: str
     block_size: int
@@ -140,63 +79,100 @@ class Entry(NamedTuple):
     def of(cls, info: dict[str, Any]) -> "Entry":
         names = ("ETag", "etag", "mtime", "LastModified", "modificationTime", "modification_time")
         version: Any = next((info[name] for name in names if info.get(name)), "")
-        version = version.timestamp() if hasattr(version, "timestamp") else version
-        # A listing may give a time more finely than a request for the one file does.
-        version = str(int(version) if isinstance(version, float) else version)
-        return cls(info["name"], info.get("size") or 0, version, info.get("blockSize") or 0)
+        return cls(info.get("size") or 0, str(version), info.get("blockSize") or 0)
+
+
+def _arrow(filesystem: Any) -> Any:
+    """The pyarrow filesystem that it wraps, if any."""
+    inner = getattr(filesystem, "fs", None)
+    return inner if hasattr(inner, "open_input_file") else None
 
 
 def stat(url: str) -> Entry:
     def request(filesystem: Any, path: str) -> Entry:
+        if arrow := _arrow(filesystem):  # S3's times are in seconds, and only this gives the ETag
+            with arrow.open_input_file(path) as file:
+                if tag := file.metadata().get("ETag"):
+                    return Entry(file.size(), tag.decode(), 0)
         filesystem.invalidate_cache(path)
         return Entry.of(filesystem.info(path))
 
     return ask(url, request)
 
 
-def list_files(url: str) -> list[tuple[Entry, tuple[str, ...]]]:
-    """What a file, folder or glob holds, each with the names below what the URL spells out."""
+def list_files(url: str) -> list[str]:
+    """The paths that a file, folder or glob holds. Hidden names count only if it spells them out.
 
-    def request(filesystem: Any, path: str) -> list[tuple[Entry, tuple[str, ...]]]:
+    fsspec's own walk and glob leave out, in silence, a folder that they fail to list.
+    """
+
+    def request(filesystem: Any, path: str) -> list[str]:
         filesystem.invalidate_cache()
-        is_glob = re.search(r"[*?[]", path) and not filesystem.exists(path)
-        roots = filesystem.glob(path, detail=True).values() if is_glob else [filesystem.info(path)]
-        fixed = re.split(r"[*?[]", path)[0].rpartition("/")[0] if is_glob else path
-        found = {}
-        for root in roots:
-            is_folder = root["type"] == "directory"
-            for info in (
-                filesystem.find(root["name"], detail=True).values() if is_folder else [root]
-            ):
-                below = info["name"].strip("/").removeprefix(fixed.strip("/")).strip("/")
-                found[info["name"]] = Entry.of(info), tuple(filter(None, below.split("/")))
-        return sorted(found.values(), key=lambda item: item[1])
+        pattern: list[str] = []
+        if (wildcard := re.search(r"[^/]*[*?[].*", path)) and not exists(filesystem, path):
+            root = path[: wildcard.start()]
+            path, pattern = root[:-1] or root, wildcard[0].split("/")
+        found = set(_walk(filesystem, filesystem.info(path), pattern))
+        return sorted(found, key=lambda path: path.split("/"))
 
     return ask(url, request)
 
 
-def is_being_published(url: str, listed: list[tuple[Entry, tuple[str, ...]]]) -> bool:
-    """Whether any of the files lies beside the marker of a commit that has not ended."""
-    folders = {entry.path.rpartition("/")[0] for entry, _ in listed if "/part-" in entry.path}
-    markers = [f"{folder}/{PUBLISHING}" for folder in folders]
-    return ask(url, lambda filesystem, _: any(map(filesystem.exists, markers)))
+def _walk(filesystem: Any, info: dict[str, Any], pattern: list[str]) -> Iterator[str]:
+    if info["type"] != "directory":
+        if set(pattern) <= {"**"}:
+            yield info["name"]
+        return
+    for inner in filesystem.ls(info["name"], detail=True):
+        if (path := inner["name"].rstrip("/")) != info["name"].rstrip("/"):
+            for rest in _after(pattern or ["**"], path.rpartition("/")[2]):
+                yield from _walk(filesystem, inner, rest)
+
+
+def _after(pattern: list[str], name: str) -> Iterator[list[str]]:
+    """What is left of the pattern, for each way in which it can begin with the name."""
+    from fnmatch import fnmatchcase
+
+    first, *rest = pattern
+    if first == "**" and rest:
+        yield from _after(rest, name)
+    is_seen = not name.startswith(HIDDEN) or first.startswith(HIDDEN) or name == PUBLISHING
+    if is_seen and fnmatchcase(name, first):
+        yield pattern if first == "**" else rest
+
+
+def is_being_published(url: str, paths: list[str]) -> bool:
+    """Whether any of the files is, or lies beside, the mark of a commit that has not ended."""
+    ours = [path for path in paths if re.search(rf"/(part-[^/]*|{PUBLISHING})$", path)]
+    marks = {f"{path.rpartition('/')[0]}/{PUBLISHING}" for path in ours}
+
+    def request(filesystem: Any, _: str) -> bool:
+        return any(exists(filesystem, mark) for mark in marks)
+
+    return ask(url, request)
+
+
+def exists(filesystem: Any, path: str) -> bool:
+    """fsspec's own takes any failure for a no."""
+    filesystem.invalidate_cache()
+    try:
+        filesystem.info(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
 
 
 def block_hosts(url: str) -> tuple[tuple[str, ...], ...]:
     """For each of a file's blocks, where WebHDFS can tell."""
+    from mrfast.formats.stores import webhdfs_of
 
-    def request(filesystem: Any, path: str) -> tuple[tuple[str, ...], ...]:
-        found = filesystem._call("GETFILEBLOCKLOCATIONS", path=path).json()["BlockLocations"]
-        return tuple(
-            tuple(
-                dict.fromkeys(
-                    [*block["hosts"], *(name.rpartition(":")[0] for name in block["names"])]
-                )
-            )
-            for block in found["BlockLocation"]
-        )
+    def request(_: Any, path: str) -> tuple[tuple[str, ...], ...]:
+        try:
+            return tuple(web.hosts(path)) if (web := webhdfs_of(url)) else ()
+        except ValueError:  # an older Hadoop, or a gateway
+            return ()
 
-    return ask(url, request) if url.lower().startswith("webhdfs:") else ()
+    return ask(url, request)
 
 
 def open_file(path: str, size: int) -> BinaryIO:
@@ -235,9 +211,11 @@ class _Ranges(io.RawIOBase):
         return len(data)
 
     def _read(self, size: int, filesystem: Any, path: str) -> bytes:
-        if hasattr(filesystem, "fs") and hasattr(filesystem.fs, "open_input_file"):
-            with filesystem.fs.open_input_file(path) as file:
-                data: bytes = file.read_at(size, self._start)
+        if hasattr(filesystem, "read_range"):
+            data: bytes = filesystem.read_range(path, self._start, size)
+        elif arrow := _arrow(filesystem):
+            with arrow.open_input_file(path) as file:
+                data = file.read_at(size, self._start)
         else:
             with filesystem.open(path, "rb", cache_type="none") as file:
                 file.seek(self._start)
@@ -247,18 +225,36 @@ class _Ranges(io.RawIOBase):
         return data
 
 
+def write(filesystem: Any, path: str, source: BinaryIO, size: int) -> None:
+    """A write that fails may leave a short file, so one that seems to succeed is measured."""
+
+    def chunks() -> Iterator[bytes]:
+        while data := source.read(8 << 20):
+            yield data
+            show_life()
+
+    if hasattr(filesystem, "write_chunks"):
+        filesystem.write_chunks(path, chunks())
+    else:
+        with filesystem.open(path, "wb") as target:
+            for data in chunks():
+                target.write(data)
+    check_size(filesystem, path, size)
+
+
+def check_size(filesystem: Any, path: str, size: int) -> None:
+    filesystem.invalidate_cache(path)
+    if (found := filesystem.size(path)) != size:
+        raise OSError(f"{path.rpartition('/')[2]} has {found} bytes instead of {size}")
+
+
 def upload(part: PartInfo, folder: str) -> PartInfo:
     """Move a local part into a remote folder."""
     url = child(folder, os.path.basename(part.path))
 
     def request(filesystem: Any, path: str) -> None:
-        with open(part.path, "rb") as source, filesystem.open(path, "wb") as target:
-            while data := source.read(8 << 20):
-                target.write(data)
-                show_life()
-        filesystem.invalidate_cache(path)
-        if (size := filesystem.size(path)) != part.size:
-            raise OSError(f"{size} bytes arrived instead of {part.size}")
+        with open(part.path, "rb") as source:
+            write(filesystem, path, source, part.size)
 
     try:
         ask(url, request)

@@ -38,7 +38,9 @@ class _ParquetSource(FileSource):
         rows = 0
         for group in map(metadata.row_group, range(metadata.num_row_groups)):
             size = group.total_byte_size * len(places) // max(len(names), 1)
-            groups.append(Group(len(groups), rows, group.num_rows, size + 8 * group.num_rows))
+            offset = group.column(0).data_page_offset if group.num_columns else 0
+            weight = size + 8 * group.num_rows
+            groups.append(Group(len(groups), rows, group.num_rows, weight, offset))
             rows += group.num_rows
         columns = tuple((name, names[place]) for name, place in places.items())
         return RowGroups(file, tuple(groups), columns, self._selection.types)
@@ -61,6 +63,7 @@ class Group(NamedTuple):
     first_row: int
     rows: int
     weight: int
+    offset: int  # in the file
 
 
 class RowGroups(NamedTuple):
@@ -79,6 +82,10 @@ class RowGroups(NamedTuple):
     @property
     def grain(self) -> int:
         return SMALLEST_SPLIT
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.file.hosts_at(self.groups[0].offset if self.groups else 0)
 
     def cut(self, weight: int) -> Iterator["RowGroups"]:
         start = filled = 0

@@ -110,9 +110,8 @@ class Lines(NamedTuple):
         if size <= min(weight, block) or not lines.can_split(self.file.name, self.encoding):
             yield self
             return
-        for first in range(0, size, block):
-            for start in range(first, end := min(first + block, size), weight):
-                yield self._replace(start=start, stop=min(start + weight, end))
+        for start, stop in self.file.spans(weight):
+            yield self._replace(start=start, stop=stop)
 
     def blocks(
         self, note_start: Callable[[int], None] | None = None

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from mrfast.formats import lines
 from mrfast.formats.compression import decompressed, is_compressed
-from mrfast.formats.paths import InputFile, named_file, spooled_file
+from mrfast.formats.paths import InputFile, named_file, remote_files, spooled_file
 from mrfast.formats.source import Intake, Source
-from mrfast.formats.storage import strip_file_scheme
 from mrfast.formats.text import Lines
+from mrfast.formats.urls import is_url, redacted, strip_file_scheme
 from mrfast.model.errors import InputError
 from mrfast.model.folders import UNFINISHED
 from mrfast.model.tasks import OwnTask, Piece
@@ -58,12 +58,17 @@ class MRJobInput(Source):
     def _as_raw(self, pattern: str, intake: Intake) -> RawInput:
         if pattern == "-":
             return RawInput(self._spool(intake).path, "STDIN")
+        if is_url(strip_file_scheme(pattern)):
+            raise InputError(f"cannot read {redacted(pattern)}: mapper_raw needs a local file")
         _matches(pattern)
         return RawInput(os.path.abspath(strip_file_scheme(pattern)), pattern)
 
     def _files(self, pattern: str, intake: Intake) -> Iterator[InputFile]:
         if pattern == "-":
             yield self._spool(intake)
+            return
+        if is_url(strip_file_scheme(pattern)):
+            yield from remote_files(pattern, intake)
             return
         for path in (path for match in _matches(pattern) for path in _files_under(match)):
             yield named_file(path, intake)

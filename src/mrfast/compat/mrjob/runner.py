@@ -24,8 +24,8 @@ from mrfast.compat.properties import Properties
 from mrfast.compat.shipped import Shipped, stage_files
 from mrfast.coordinator.commit import Home
 from mrfast.executors.shipment import pack
-from mrfast.formats.storage import strip_file_scheme
-from mrfast.model.errors import InputError, JobError, Unshippable, writing_to
+from mrfast.formats.urls import is_url, redacted, strip_file_scheme
+from mrfast.model.errors import InputError, JobError, Unshippable, UsageError, writing_to
 from mrfast.model.folders import HOME_PREFIX, UNFINISHED, PrivateFolder
 from mrfast.model.pickling import load_value
 from mrfast.model.settings import read_settings
@@ -43,6 +43,9 @@ class MRJobRunner:
     fs = LocalFilesystem()
 
     def __init__(self, job: MRJob) -> None:
+        for folder in filter(None, (job.options.output_dir, job.options.step_output_dir)):
+            if is_url(strip_file_scheme(folder)):
+                raise UsageError(f"cannot write {redacted(folder)}: mrjob output must be local")
         self._job = job
         self.alias = job.options.runner or "inline"
         self._sections = [*read_conf(self.alias, job.options.conf_paths), vars(job.options)]

@@ -158,7 +158,7 @@ def _about_task(
                 name, start, stop = split.file.name, split.start, split.stop
             case RawInput() as raw:
                 name = raw.uri
-        about["mapreduce.map.input.file"] = f"file://{name}"
+        about["mapreduce.map.input.file"] = name if "://" in name else f"file://{name}"
         about["mapreduce.map.input.start"] = start
         about["mapreduce.map.input.length"] = stop - start
     return about

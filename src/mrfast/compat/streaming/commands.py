@@ -238,7 +238,8 @@ def _about_task(properties: Properties, surroundings: Surroundings) -> dict[str,
         "mapreduce.task.output.dir": f"file:{surroundings.side_folder}",
     }
     if isinstance(split := first_piece(surroundings), Lines):
-        about["mapreduce.map.input.file"] = f"file:{split.file.path}"
+        file = split.file
+        about["mapreduce.map.input.file"] = file.name if file.is_remote else f"file:{file.path}"
         about["mapreduce.map.input.start"] = byte_range(split).start
         about["mapreduce.map.input.length"] = len(byte_range(split))
     return about

@@ -9,10 +9,10 @@ from itertools import pairwise
 from mrfast.compat.properties import Properties
 from mrfast.compat.streaming.arguments import INPUT_FORMAT
 from mrfast.formats.compression import is_compressed
-from mrfast.formats.paths import HIDDEN, InputFile, named_file
+from mrfast.formats.paths import HIDDEN, InputFile, named_file, remote_files
 from mrfast.formats.source import Intake, Source
-from mrfast.formats.storage import strip_file_scheme
 from mrfast.formats.text import Lines
+from mrfast.formats.urls import is_url, strip_file_scheme
 from mrfast.model.errors import InputError
 from mrfast.model.tasks import OwnTask, Piece
 
@@ -34,29 +34,35 @@ class HadoopInput(Source):
         self._properties = properties
 
     def pieces(self, intake: Intake) -> list[Piece]:
-        files = [named_file(name, intake) for name in self._list()]
+        files = list(self._list(intake))
         for file in files:
             if file.name.endswith((".snappy", ".lz4")):
                 raise InputError(f"cannot read {file.name}: that is Hadoop's own compressed format")
         if self._properties.java_class(INPUT_FORMAT) == "NLineInputFormat":
             splits = [split for file in files for split in self._split_by_lines(file)]
         else:
-            size = intake.settings.split_size or self._split_size(sum(file.size for file in files))
-            splits = [split for file in files for split in self._split(file, size)]
+            total, size = sum(file.size for file in files), intake.settings.split_size
+            splits = [
+                split
+                for file in files
+                for split in self._split(file, size or self._split_size(total, file.block_size))
+            ]
         splits.sort(key=lambda split: len(byte_range(split)), reverse=True)
         self._properties[MAPS] = str(len(splits))  # for the commands' environment
         return [OwnTask(split) for split in splits]
 
-    def _list(self) -> Iterator[str]:
+    def _list(self, intake: Intake) -> Iterator[InputFile]:
         for pattern in map(strip_file_scheme, self._patterns):
-            if "://" in pattern:
-                raise MissingInput(f"cannot read {pattern}: inputs must be local paths")
+            if is_url(pattern):
+                yield from (file for url in _choices(pattern) for file in remote_files(url, intake))
+                continue
             found = [name for choice in _choices(pattern) for name in glob.glob(choice)]
             found = sorted(set(filter(_is_visible, found)))
             if not found:
                 raise MissingInput(f"no input matches {pattern}")
             for name in found:
-                yield from self._walk(name) if os.path.isdir(name) else [name]
+                paths = self._walk(name) if os.path.isdir(name) else [name]
+                yield from (named_file(path, intake) for path in paths)
 
     def _walk(self, folder: str) -> Iterator[str]:
         for name in filter(_is_visible, sorted(os.listdir(folder))):
@@ -67,10 +73,10 @@ class HadoopInput(Source):
             elif not self._properties.flag(SKIPS_FOLDERS, False):
                 raise MissingInput(f"{path} is a folder; to read it, add -D {RECURSIVE}=true")
 
-    def _split_size(self, total: int) -> int:
+    def _split_size(self, total: int, block: int) -> int:
         goal = total // max(self._properties.number(MAPS, 1), 1)
         smallest = self._properties.number("mapreduce.input.fileinputformat.split.minsize", 1)
-        block = self._properties.number("fs.local.block.size", LOCAL_BLOCK_SIZE)
+        block = block or self._properties.number("fs.local.block.size", LOCAL_BLOCK_SIZE)
         return max(min(goal, block), smallest, 1)
 
     def _split(self, file: InputFile, size: int) -> list[Lines]:

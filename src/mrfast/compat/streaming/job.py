@@ -32,7 +32,7 @@ from mrfast.compat.streaming.commands import Command, RecordFormat, Setting
 from mrfast.compat.streaming.inputs import RECORD_DELIMITER, HadoopInput
 from mrfast.coordinator.commit import Home
 from mrfast.coordinator.execute import Outcome
-from mrfast.formats.storage import strip_file_scheme
+from mrfast.formats.urls import is_url, redacted, strip_file_scheme
 from mrfast.model.errors import UsageError, writing_to
 from mrfast.model.folders import HOME_PREFIX, PrivateFolder
 from mrfast.model.settings import read_settings
@@ -120,7 +120,8 @@ def _defaults(arguments: Arguments, output: str) -> Properties:
 
 
 def _uri(path: str) -> str:
-    return f"file:{os.path.abspath(strip_file_scheme(path))}"
+    path = strip_file_scheme(path)
+    return redacted(path) if is_url(path) else f"file:{os.path.abspath(path)}"
 
 
 def _user_name() -> str:
