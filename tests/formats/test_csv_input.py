@@ -68,8 +68,8 @@ def test_accepts_just_what_a_strict_csv_reader_does(body):
 @pytest.mark.parametrize(
     ("kind", "spellings"),
     [
-        (int, ["007", "-5", "+5", " 5 ", "1_000", "1.0", "1e3", "NA", "٣", "-"]),
-        (float, ["1", "-0.0", ".5", "1e400", "0.1", "nan", "-inf", "0x1p3", "1,5", " 2"]),
+        (int, ["007", "-5", "+5", " 5 ", "1_000", "1.0", "1e3", "NA", "٣", "-", "0x10"]),
+        (float, ["1", "-0.0", ".5", "1e400", "0.1", "nan", "-inf", "0x1p3", "1,5", " 2", "nan(1)"]),
     ],
 )
 def test_numbers_are_read_as_python_reads_them(way, kind, spellings):
@@ -81,6 +81,11 @@ def test_numbers_are_read_as_python_reads_them(way, kind, spellings):
             assert "in.csv, line 2: its 'n' is" in refusal(written, way)
         else:
             assert exactly(rows(written, way)) == exactly(expected)
+
+
+@each_way
+def test_a_type_finds_its_column_in_any_letter_case(way):
+    assert rows(source("a,b\n1,2\n", columns=["A"], types={"a": int}), way) == [{"A": 1}]
 
 
 @each_way

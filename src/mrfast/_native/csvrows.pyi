@@ -4,7 +4,6 @@ from typing import Any
 from mrfast._native.drivers import Mapper
 
 def ends_in_quotes(lines: bytes, separator: int, in_quotes: bool) -> bool: ...
-def survey(records: bytes, separator: int) -> tuple[int, bool]: ...
 
 class CsvRows:
     lines: int
@@ -19,3 +18,9 @@ class CsvRows:
     @property
     def line(self) -> int: ...
     def feed(self, path: str, records: bytes) -> None: ...
+
+class CsvColumns(CsvRows):
+    @property
+    def count(self) -> int: ...
+    def take(self) -> list[list[Any] | tuple[bytes | bytearray | None, ...]]:
+        """For each column, its objects or the buffers of its Arrow array."""

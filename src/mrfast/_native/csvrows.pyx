@@ -2,12 +2,10 @@
 
 cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memchr, memcpy, memset
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memchr, memcpy
 
-from .bits cimport (
-    Reader, Span, count_bits, range_mask, reader_of, span, span_of, to_bytes, trailing_zeros,
-)
+from .bits cimport Reader, Span, range_mask, reader_of, span, span_of, to_bytes, trailing_zeros
 from .buffer cimport Buffer
 from .lines cimport LineScanner, scan_line, start_lines
 from .numbers cimport parse_float, parse_int
@@ -45,39 +43,6 @@ def ends_in_quotes(bytes lines not None, uint8_t separator, bint in_quotes):
     return in_quotes
 
 
-def survey(bytes records not None, uint8_t separator):
-    """How many lines there are, and whether pyarrow would read them as CsvRows does."""
-    cdef Span text = span_of(records)
-    cdef uint8_t[64] spare
-    cdef const uint8_t* chunk
-    cdef const uint8_t* at
-    cdef uint64_t newlines, marks
-    cdef size_t offset, lines = 0
-    cdef bint in_quotes = False, is_regular = text.size and text.data[0] not in (separator, 0xEF)
-    cdef const uint8_t* escaped = NULL
-    for offset in range(0, text.size, 64):
-        chunk = text.data + offset
-        if text.size - offset < 64:
-            chunk = <const uint8_t*>memcpy(memset(spare, 0, 64), chunk, text.size - offset)
-        newlines = range_mask(chunk, c"\n", c"\n")
-        lines += count_bits(newlines)
-        marks = newlines | range_mask(chunk, c"\r", c"\r") | range_mask(chunk, c'"', c'"')
-        while marks and is_regular:
-            at = text.data + offset + trailing_zeros(marks)  # a bytes object ends with a NUL
-            marks &= marks - 1
-            if at[0] == c"\n":
-                is_regular = at[1] != separator or not is_empty_row(at + 1, separator)
-            elif at[0] == c"\r":
-                is_regular = in_quotes or at[1] == c"\n"
-            elif not in_quotes:
-                in_quotes = at == text.data or (at - 1)[0] in (separator, c"\n")
-            elif at[1] == c'"' and at != escaped:
-                escaped = at + 1
-            elif at != escaped:
-                in_quotes, is_regular = False, at[1] in (separator, c"\n", c"\r", 0)
-    return lines, is_regular and not in_quotes and (all_ascii(text) or is_utf8(text))
-
-
 cdef inline bint is_empty_row(const uint8_t* at, uint8_t separator) noexcept nogil:
     """Spreadsheets save one as its separators."""
     while at[0] == separator:
@@ -86,7 +51,6 @@ cdef inline bint is_empty_row(const uint8_t* at, uint8_t separator) noexcept nog
     return at[0] == c"\n" or at[0] == 0
 
 
-@cython.final
 cdef class CsvRows(Rows):
     cdef uint8_t separator
     cdef size_t width
@@ -139,6 +103,7 @@ cdef class CsvRows(Rows):
             else:
                 self.feed_row(path)
 
+    @cython.final
     cdef inline int split_plain(self, Span line, const uint8_t* readable_end) except -1:
         """False if it has quotes."""
         cdef uint8_t[64] spare
@@ -165,6 +130,7 @@ cdef class CsvRows(Rows):
             offset += 64
         return self.add_field(line.data + start, line.data + line.size)
 
+    @cython.final
     cdef inline int add_field(self, const uint8_t* start, const uint8_t* stop) except -1:
         (<Span*>self.fields.reserve(sizeof(Span)))[0] = span(start, stop - start)
         self.fields.size += sizeof(Span)
@@ -216,6 +182,7 @@ cdef class CsvRows(Rows):
         cdef Value value
         return box(&value) if self.parse(field, &value) else self.convert(field)
 
+    @cython.final
     cdef inline bint parse(self, size_t field, Value* value) noexcept:
         cdef Wanted wanted = (<Wanted*>self.wanted.data)[field]
         cdef Span text = (<Span*>self.fields.data)[wanted.place]
@@ -234,3 +201,92 @@ cdef class CsvRows(Rows):
             return self.converters[field](text)
         except (ValueError, ArithmeticError) as error:
             raise BadRow(f"its {self.names[field]!r} is {brief(text)}: {error}") from None
+
+
+@cython.final
+cdef class Column:
+    """Grows into the buffers of an Arrow array, or into a list if its kind has no native form."""
+
+    cdef Buffer slots  # a number for each row, or where its text ends
+    cdef Buffer text
+    cdef list nulls
+    cdef list objects
+
+    def __init__(self):
+        self.slots, self.text, self.nulls, self.objects = Buffer(), Buffer(), [], []
+
+    cdef inline int add(self, Kind kind, const Value* value, size_t row) except -1:
+        if kind == AS_TEXT:
+            self.text.add(value.of.text, value.size)
+            (<int32_t*>self.slots.reserve(4))[0] = self.text.size
+            self.slots.size += 4
+            return 0
+        (<int64_t*>self.slots.reserve(8))[0] = value.of.integer  # or the bits of a float
+        self.slots.size += 8
+        if value.tag == NONE:
+            self.nulls.append(row)
+        return 0
+
+    cdef object take(self, Kind kind, size_t rows):
+        if kind == AS_OTHER:
+            taken, self.objects = self.objects, []
+            return taken
+        validity = bytearray(b"\xff") * (rows // 8 + 1) if self.nulls else None
+        for row in self.nulls:
+            validity[row // 8] ^= 1 << row % 8
+        slots, text = to_bytes(self.slots.since(0)), to_bytes(self.text.since(0))
+        self.slots.size = self.text.size = 0
+        self.nulls = []
+        return (validity, bytes(4) + slots, text) if kind == AS_TEXT else (validity, slots)
+
+
+@cython.final
+cdef class CsvColumns(CsvRows):
+    """Gathers the rows instead of giving them to the mapper."""
+
+    cdef tuple columns
+    cdef Buffer row  # Values, held back until the whole row has proved good
+    cdef readonly size_t count
+
+    def __init__(self, mapper, uint8_t separator, size_t width, columns, converters):
+        CsvRows.__init__(self, mapper, separator, width, columns, converters)
+        self.columns, self.row = tuple([Column() for _ in columns]), Buffer()
+        self.row.reserve(len(columns) * sizeof(Value))
+
+    def take(self):
+        cdef const Wanted* wanted = <Wanted*>self.wanted.data
+        count, self.count = self.count, 0
+        return [(<Column>c).take(wanted[i].kind, count) for i, c in enumerate(self.columns)]
+
+    cdef int feed_row(self, key) except -1:
+        cdef const Wanted* wanted = <Wanted*>self.wanted.data
+        cdef Value* values = <Value*>self.row.data
+        cdef size_t width = len(self.columns), i
+        cdef list objects = None
+        for i in range(width):
+            if self.parse(i, &values[i]):
+                continue
+            objects = objects or [None] * width
+            try:
+                objects[i] = self.convert_in_place(i, wanted[i].kind, &values[i])
+            except BadRow as error:
+                if not self.mapper.reject(error):
+                    raise
+                return 0
+        for i in range(width):
+            if wanted[i].kind == AS_OTHER:
+                (<Column>self.columns[i]).objects.append(objects and objects[i])
+            else:
+                (<Column>self.columns[i]).add(wanted[i].kind, &values[i], self.count)
+        self.count += 1
+        return 0
+
+    cdef object convert_in_place(self, size_t field, Kind kind, Value* value):
+        converted = self.convert(field)
+        if kind == AS_FLOAT:
+            value.of.real = converted
+        elif kind == AS_INT:
+            if converted.bit_length() > 63 and converted != -(<object>1 << 63):
+                raise BadRow(f"its {self.names[field]!r} is too large for a batch's 64 bits")
+            value.of.integer = converted
+        return converted

@@ -28,6 +28,13 @@ def arrow_type(name: str) -> Any:
     return _ARROW_TYPES.get(name)
 
 
+def to_array(name: str, values: list[Any], kind: Any) -> Any:
+    try:
+        return pyarrow.array(values, kind)
+    except (pyarrow.ArrowException, OverflowError) as error:
+        raise BadRow(f"the {name!r} of rows near it fit no Arrow column: {error}") from None
+
+
 def to_column(array: Any) -> columns.Column:
     if isinstance(array, pyarrow.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
@@ -130,9 +137,6 @@ class RowBatcher:
         rows, self._rows = self._rows, []
         arrays = {}
         for name in dict.fromkeys(name for row in rows for name in row):
-            try:
-                arrays[name] = pyarrow.array([row.get(name) for row in rows], self._types.get(name))
-            except (pyarrow.ArrowException, OverflowError) as error:
-                raise BadRow(f"the {name!r} of rows near it fit no Arrow column: {error}") from None
+            arrays[name] = to_array(name, [row.get(name) for row in rows], self._types.get(name))
         if arrays:
             self._receiver.put_all([(self._path, pyarrow.record_batch(arrays))])

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from mrfast._native.csvrows import CsvRows, ends_in_quotes
+from mrfast._native.csvrows import CsvColumns, CsvRows, ends_in_quotes
 from mrfast.formats import lines
 from mrfast.formats.csvheader import Dialect, Header, find_header
 from mrfast.formats.paths import FileSource, InputFile, Paths
@@ -134,26 +134,30 @@ class CsvSplit(NamedTuple):
     def feed(self, mapper: "Mapper", advance: Callable[[int], None]) -> None:
         if not self.header.names:
             return
-        reader: Any = self.new_reader(mapper)
-        if takes_batches(mapper):
-            from mrfast.formats.csvbatches import CsvBatches
-
-            reader = CsvBatches(self, mapper)
-        lines_before = cache(self.text.count_lines_before)
-        mapper.task.locate = lambda _: f"{self.text.file.name}, line {lines_before() + reader.line}"
-        with reading_rows(self.text, lambda: mapper.task.locate(0)):
-            for block in self._records(reader):
-                reader.feed(self.text.file.name, block)
-                advance(len(block))
-            if takes_batches(mapper):
-                reader.finish()
-
-    def new_reader(self, mapper: "Mapper") -> CsvRows:
         converters = [CONVERTERS[name] for name in self.types]
         separator, width = ord(self.header.separator), len(self.header.names)
-        return CsvRows(mapper, separator, width, dict(self.places), converters)
+        kind = CsvColumns if takes_batches(mapper) else CsvRows
+        reader, batches = kind(mapper, separator, width, dict(self.places), converters), None
+        if isinstance(reader, CsvColumns):
+            from mrfast.formats.csvbatches import CsvBatches
 
-    def _records(self, reader: Any) -> Iterator[bytes]:
+            types = dict(zip(dict(self.places), self.types, strict=True))
+            batches = CsvBatches(reader, types, mapper)
+        lines_before = cache(self.text.count_lines_before)
+
+        def locate(_: int) -> str:
+            line = (batches and batches.first_line) or reader.line
+            return f"{self.text.file.name}, line {lines_before() + line}"
+
+        mapper.task.locate = locate
+        with reading_rows(self.text, lambda: locate(0)):
+            for block in self._records(reader):
+                (batches or reader).feed(self.text.file.name, block)
+                advance(len(block))
+            if batches:
+                batches.finish()
+
+    def _records(self, reader: CsvRows) -> Iterator[bytes]:
         """Blocks that end outside quotes, if the file lets them."""
         separator, in_quotes = ord(self.header.separator), False
         unread = 0 if self.text.start else self.header.lines

@@ -1,7 +1,7 @@
 """Choosing a source's columns, and giving them types."""
 
 import datetime
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -92,8 +92,9 @@ class Selection(NamedTuple):
     def mentioned(self) -> list[str]:
         return [*(self.columns or ()), *(name for name, _ in self.types)]
 
-    def type_names(self, names: Iterable[str]) -> list[str]:
-        return [dict(self.types).get(name, "str") for name in names]
+    def type_names(self, names: Collection[str]) -> list[str]:
+        types = {loosely(str(name)): kind for name, kind in self.types if name not in names}
+        return [dict(self.types).get(n) or types.get(loosely(str(n)), "str") for n in names]
 
 
 def loosely(name: str) -> str:
