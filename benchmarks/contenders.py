@@ -79,6 +79,7 @@ _STOCK_MRJOB = f"env PYTHONPATH={{root}}/benchmarks/mrjobs/without_ujson {_MRJOB
 
 WORDCOUNT = _mrfast("mrfast-wordcount", "wordcount {input} -o {output}")
 RUN = _mrfast("mrfast-run", _RUN)
+INTERPRETED = _mrfast("mrfast-no-compile", f"{_RUN} --no-compile")
 ONE_WORKER = _mrfast("mrfast-1-worker", f"{_RUN} --workers 1")
 TWO_WORKERS = _mrfast("mrfast-2-workers", f"{_RUN} --workers 2")
 BUDGETED = _mrfast(f"mrfast-{BUDGET_MB}m", f"{_RUN} --memory {BUDGET_MB}M")

@@ -102,9 +102,12 @@ def _beats_the_sort(workload: w.Workload, sort: w.Workload) -> NoLonger:
 
 TARGETS: tuple[Target, ...] = (
     Faster(w.WORDS_400MB, c.WORDCOUNT, 2.5, (c.DUCKDB, c.POLARS)),
-    Faster(w.WORDS_40MB, c.RUN, 20, (c.MRJOB_LOCAL,)),
-    Faster(w.MEANS_1M, c.RUN, 15, (c.MRJOB_LOCAL,)),
-    Faster(w.INDEX, c.RUN, 10, (c.MRJOB_LOCAL,)),
+    Faster(w.WORDS_400MB, c.RUN, 2, (c.DUCKDB, c.POLARS)),
+    Faster(w.INDEX, c.RUN, 2, (c.DUCKDB, c.POLARS)),
+    Faster(w.MEANS_10M, c.RUN, 1.2, (c.DUCKDB, c.POLARS)),
+    Faster(w.WORDS_40MB, c.INTERPRETED, 20, (c.MRJOB_LOCAL,)),
+    Faster(w.MEANS_1M, c.INTERPRETED, 15, (c.MRJOB_LOCAL,)),
+    Faster(w.INDEX, c.INTERPRETED, 10, (c.MRJOB_LOCAL,)),
     Faster(w.WORDS_1KB, c.RUN, 1, (c.MRJOB_INLINE,)),
     Faster(w.WORDS_40MB, c.MRFAST_MRJOB, 15, (c.MRJOB_LOCAL,)),
     Faster(w.MEANS_1M, c.MRFAST_MRJOB, 12, (c.MRJOB_LOCAL,)),

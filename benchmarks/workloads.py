@@ -24,7 +24,7 @@ class Workload:
 
 _FAST_PEERS = (c.DUCKDB, c.POLARS, c.LOOP)
 _ALL_PEERS = (*_FAST_PEERS, c.DASK, c.SPARK, c.MRJOB_LOCAL, c.MRJOB_UJSON)
-_SMALL = (c.RUN, c.BUDGETED, c.MRFAST_MRJOB, *_ALL_PEERS)
+_SMALL = (c.RUN, c.INTERPRETED, c.BUDGETED, c.MRFAST_MRJOB, *_ALL_PEERS)
 _STREAMING = (c.STREAMING, c.HADOOP_STREAMING, c.PIPELINE)
 _LARGE = (c.RUN, c.BUDGETED, c.ONE_WORKER, c.TWO_WORKERS, *_FAST_PEERS)
 
@@ -42,7 +42,9 @@ WORDS_400MB = Workload(
 )
 MEANS_1M = Workload("means-1m", "means", datasets.MEANS_1M, _SMALL)
 MEANS_10M = Workload("means-10m", "means", datasets.MEANS_10M, _LARGE)
-INDEX = Workload("index", "index", datasets.DOCUMENTS, (c.RUN, c.MRFAST_MRJOB, *_ALL_PEERS))
+INDEX = Workload(
+    "index", "index", datasets.DOCUMENTS, (c.RUN, c.INTERPRETED, c.MRFAST_MRJOB, *_ALL_PEERS)
+)
 STEPS_30 = Workload(
     "steps-30",
     "steps",

@@ -111,7 +111,8 @@ cdef class CsvRows(Rows):
         cdef size_t offset = 0, start = 0, stop
         cdef uint64_t cuts, within
         cdef Span* field
-        line.size -= line.size and line.data[line.size - 1] == c"\r"
+        if line.size and line.data[line.size - 1] == c"\r":
+            line.size -= 1
         self.fields.size = 0
         while offset < line.size:
             chunk = line.data + offset
