@@ -100,6 +100,8 @@ class Coordinator:
     ) -> tuple[list[TaskOutput], Tally]:
         """The last stage's outputs, in order."""
         self._plan_maps(pieces)
+        # Workers come before tasks, or the first to join would take those that suit another.
+        self._events.extendleft(reversed(self._executor.wait(0)))
         with contextlib.closing(self._chores):
             while True:
                 instructions = self._scheduler.handle(event := self._next_event())

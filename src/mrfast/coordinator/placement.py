@@ -57,13 +57,15 @@ class Workers:
             self.idle.appendleft(worker)  # it is warm, and a small job needs no other
 
     def take_for_backup(self, straggler: int) -> int | None:
-        """One on another host, if there is more than one."""
-        slow = self._present.get(straggler)
-        for worker in self.idle:
-            if not slow or len(self._per_host) == 1 or self._present[worker].host != slow.host:
-                self.idle.remove(worker)
-                return worker
-        return None
+        """One on another host, if there is more than one. Hosts may share a machine."""
+        candidates: Sequence[int] = self.idle
+        if (slow := self._present.get(straggler)) and len(self._per_host) > 1:
+            others = [worker for worker in self.idle if self._present[worker].host != slow.host]
+            candidates = [w for w in others if self._present[w].names != slow.names] or others
+        if not candidates:
+            return None
+        self.idle.remove(worker := candidates[0])
+        return worker
 
     def assign(self, queue: TaskQueue, start: Callable[[int, int, bool], None]) -> None:
         """`start` gets the task, the worker, and whether the input is on its host."""
