@@ -26,10 +26,14 @@ class MissingInput(InputError, OSError):
 class RawInput(NamedTuple):
     """An argument for mapper_raw, which reads it itself."""
 
-    path: str
+    source: str | InputFile  # a copy in scratch, which a cluster takes along
     uri: str
     weight: int = 1
     grain: int = 1
+
+    @property
+    def path(self) -> str:
+        return self.source if isinstance(self.source, str) else self.source.path
 
     def __str__(self) -> str:
         return self.uri
@@ -57,7 +61,7 @@ class MRJobInput(Source):
 
     def _as_raw(self, pattern: str, intake: Intake) -> RawInput:
         if pattern == "-":
-            return RawInput(self._spool(intake).path, "STDIN")
+            return RawInput(self._spool(intake), "STDIN")
         if is_url(strip_file_scheme(pattern)):
             raise InputError(f"cannot read {redacted(pattern)}: mapper_raw needs a local file")
         _matches(pattern)
