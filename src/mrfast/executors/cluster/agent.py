@@ -176,17 +176,13 @@ class Agent:
                     group.create_task(fetch_from(folder, runs))
         except ExceptionGroup as errors:
             first = errors.exceptions[0]
-            self._report(
-                [
-                    Failed(
-                        attempt.id, first if isinstance(first, JobError) else JobError(repr(first))
-                    )
-                ]
-            )
+            error = first if isinstance(first, JobError) else JobError(repr(first))
+            if self._fetching.pop(attempt.id, None):  # or its cancelling has been reported
+                self._report([Failed(attempt.id, error)])
         else:
+            del self._fetching[attempt.id]
             runs_here = tuple(copies.get(run, run) for run in inputs.runs)
             self._call(self._pool.start, slot, attempt._replace(work=work._replace(runs=runs_here)))
-        del self._fetching[attempt.id]
 
     def _report(self, events: Sequence[WorkerEvent | JobError]) -> None:
         self._events += events

@@ -1,17 +1,19 @@
 """The coordinator's view of a Dask cluster."""
 
+import contextlib
 import os
 import queue
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from mrfast.executors.cluster import luggage
+from mrfast.executors.cluster import luggage, remote
 from mrfast.executors.cluster import messages as m
-from mrfast.executors.cluster.connect import check_versions, connect
+from mrfast.executors.cluster.connect import connect
 from mrfast.executors.cluster.link import Broke, Link, News
 from mrfast.executors.launch import PACKAGE_PARENT
 from mrfast.executors.pool import modules_to_preload
@@ -42,6 +44,8 @@ NO_WORKER_SECONDS = 30.0
 MEMBERSHIP_INTERVAL = 0.5
 CLOSING_SECONDS = 5.0
 CHECKED_INPUTS = 1000
+# A task that has gone down with more hosts than this may be what brings them down.
+BLAMELESS_LOSSES = 2
 
 
 @dataclass
@@ -57,17 +61,20 @@ class _Host:
 class ClusterExecutor:
     def __init__(self, cluster: Any, given: dict[str, Any], memory: int, home: str | None) -> None:
         self._client, self._owns_client = connect(cluster)
+        self._address = self._client.scheduler.address
         self._given, self._memory, self._home = given, memory, home
         self._hosts: dict[str, _Host] = {}  # by address
         self._refused: set[str] = set()
         self._slots: dict[int, tuple[_Host, int]] = {}
         self._placed: dict[AttemptId, _Host] = {}
+        self._losses: Counter[tuple[int, int]] = Counter()  # by stage and task
         self._numbers = count()
         self._news: queue.SimpleQueue[tuple[Link | None, Any]] = queue.SimpleQueue()
         self._events: list[WorkerEvent] = []
         self._is_closed = False
         self._has_begun = False
         self._machines = 0
+        self._last_loss = ""
         self._last_staffed = time.monotonic()
 
     @property
@@ -84,7 +91,8 @@ class ClusterExecutor:
     def load(self, spec: JobSpec, stages: list[Stage], pieces: Sequence[Piece]) -> None:
         files: list[Any] = []
         luggage.with_files(tuple(pieces), files.append)
-        shared = [f for f in files if not luggage.is_in_scratch(f) and not f.is_remote]
+        outside = [file for file in files if not luggage.is_in_scratch(file)]
+        shared = [file for file in outside if not file.is_remote]
         self._spec = spec
         self._offer = m.Offer(
             spec._replace(memory=self._memory if self._given.get("memory") else 0),
@@ -96,6 +104,7 @@ class ClusterExecutor:
             luggage.gather_code(self._shipment),
             PACKAGE_PARENT,
             [(f.path, f.size) for f in shared[:: len(shared) // CHECKED_INPUTS + 1]],
+            remote.one_of_each(file.path for file in outside if file.is_remote),
             spec.durable,
             self._home,
         )
@@ -166,15 +175,9 @@ class ClusterExecutor:
         return file._replace(path=os.path.join(host.link.welcome.scratch, name))
 
     def _watch_membership(self) -> None:
-        checked: dict[str, str | None] = {}
         while not self._is_closed:
-            try:
-                addresses = list(self._client.nthreads())
-                if set(addresses) - checked.keys():
-                    checked = check_versions(self._client)
-                self._news.put((None, {a: checked[a] for a in addresses if a in checked}))
-            except Exception as error:  # the links fall silent too, and the job then ends
-                self._news.put((None, error))
+            with contextlib.suppress(Exception):  # the links fall silent too, and the job then ends
+                self._news.put((None, set(self._client.nthreads())))
             time.sleep(MEMBERSHIP_INTERVAL)
 
     def _hear(self, timeout: float) -> None:
@@ -185,37 +188,39 @@ class ClusterExecutor:
         news += [self._news.get() for _ in range(self._news.qsize())]
         for link, item in news:
             if link is None:
-                if isinstance(item, dict):
-                    self._update_members(item)
+                self._update_members(item)
             elif (host := self._hosts.get(link.address)) and host.link is link:
                 self._take(host, item)
         now = time.monotonic()
         for host in list(self._hosts.values()):
             if now - host.link.last_heard > m.LEASE_SECONDS:
                 self._lose(host, f"it has not answered for {m.LEASE_SECONDS:g} s")
+        self._check_staffing(now)
+
+    def _check_staffing(self, now: float) -> None:
         patience = NO_WORKER_SECONDS if self._has_begun else FIRST_WORKER_SECONDS
         if self._slots:
             self._last_staffed = now
-        elif now - self._last_staffed > patience + m.LEASE_SECONDS * bool(self._hosts):
-            address = self._client.scheduler.address if self._client.scheduler else "?"
-            raise JobError(f"the cluster at {address} has had no workers for {patience:g} s")
+            return
+        is_overdue = now - self._last_staffed > patience + m.LEASE_SECONDS * bool(self._hosts)
+        # Dask tries to reconnect for a while, and then closes the client.
+        if self._client.status == "closed" or (is_overdue and self._client.status != "running"):
+            raise JobError(f"lost the Dask scheduler at {self._address}")
+        if is_overdue:
+            raise JobError(
+                f"the cluster at {self._address} has had no workers for {patience:g} s"
+                + self._last_loss
+            )
 
-    def _update_members(self, problems: dict[str, str | None]) -> None:
-        for address in self._hosts.keys() - problems.keys():
+    def _update_members(self, addresses: set[str]) -> None:
+        for address in self._hosts.keys() - addresses:
             self._lose(self._hosts[address], "it has left the cluster")
-        self._refused &= problems.keys()
-        for address in sorted(problems.keys() - self._hosts.keys() - self._refused):
-            if problem := problems[address]:
-                self._refuse(address, problem)
-            else:
-                link = Link(
-                    self._client,
-                    address,
-                    self._offer,
-                    self._spec,
-                    lambda *news: self._news.put(news),
-                )
-                self._hosts[address] = _Host(link)
+        self._refused &= addresses
+        for address in sorted(addresses - self._hosts.keys() - self._refused):
+            link = Link(
+                self._client, address, self._offer, self._spec, lambda *news: self._news.put(news)
+            )
+            self._hosts[address] = _Host(link)
 
     def _refuse(self, address: str, problem: str) -> None:
         if not self._has_begun:
@@ -267,6 +272,7 @@ class ClusterExecutor:
     def _lose(self, host: _Host, cause: str) -> None:
         del self._hosts[host.link.address]
         host.link.close()
+        self._last_loss = f"; the last was {host.link.address}, and {cause}"
         if host.workers:
             warn(f"lost the Dask worker {host.link.address}: {cause}")
         error = JobError(f"its host {host.link.address} was lost: {cause}")
@@ -274,4 +280,6 @@ class ClusterExecutor:
             del self._slots[worker]
             self._events.append(WorkerLeft(worker))
         self._events += [OutputLost(attempt, error) for attempt in sorted(host.holding)]
-        self._events += [Failed(attempt, error, charged=False) for attempt in sorted(host.running)]
+        for attempt in sorted(host.running):
+            self._losses[task := attempt[:2]] += 1
+            self._events.append(Failed(attempt, error, self._losses[task] > BLAMELESS_LOSSES))

@@ -6,12 +6,13 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from mrfast._native.newfile import NewFile
 from mrfast.executors.cluster import agent
 from mrfast.executors.cluster import messages as m
-from mrfast.model.errors import JobError, StorageError
+from mrfast.executors.cluster.connect import compare_versions
+from mrfast.model.errors import JobError, StorageError, writing_to
 from mrfast.model.tasks import Failed, JobSpec, Succeeded, WorkerEvent
 from mrfast.worker.workspace import attempt_folder, part_path
 
@@ -58,6 +59,8 @@ class Link:
         def guarded() -> None:
             try:
                 work(*arguments)
+            except OSError:
+                self._tell(self, Broke("the connection broke"))
             except Exception as error:  # Dask passes on whatever went wrong anywhere
                 self._tell(self, error if isinstance(error, StorageError) else Broke(repr(error)))
 
@@ -69,9 +72,19 @@ class Link:
         self.last_heard = time.monotonic()
         return answers[self.address]
 
+    def _open(self) -> m.Welcome | m.Refused:
+        if problem := compare_versions(self._client, self.address):
+            return m.Refused(problem)
+        try:
+            answer = self._ask(agent.open_agent, pickle.dumps(self._offer))
+        except OSError:
+            raise
+        except Exception as error:  # it answers, so asking again would not help
+            return m.Refused(f"cannot run mrfast: {error!r}")
+        return cast(m.Welcome | m.Refused, pickle.loads(answer))
+
     def _send(self) -> None:
-        answer = pickle.loads(self._ask(agent.open_agent, pickle.dumps(self._offer)))
-        self._tell(self, answer)
+        self._tell(self, answer := self._open())
         if isinstance(answer, m.Refused):
             return
         self._in_thread(self._listen)
@@ -83,7 +96,8 @@ class Link:
                     if len(batch) > 64 or (isinstance(order, m.Put) and order.data):
                         self._ask(agent.give_orders, pickle.dumps(batch))
                         batch = []
-                self._ask(agent.give_orders, pickle.dumps(batch))
+                if batch:
+                    self._ask(agent.give_orders, pickle.dumps(batch))
         finally:
             if self._is_closed:
                 self._ask(agent.close_agent)
@@ -107,7 +121,8 @@ class Link:
                 output = output._replace(part=output.part._replace(path=path), side_folder=None)
             if output.pairs:
                 run, folder = output.pairs.run, attempt_folder(self._spec, attempt)
-                os.makedirs(folder, exist_ok=True)
+                with writing_to(self._spec.scratch):
+                    os.mkdir(folder)  # but not the scratch folder, if the job has ended
                 path = self._copy(run.path, run.size, os.path.join(folder, "pairs.run"))
                 output = output._replace(pairs=output.pairs._replace(run=run._replace(path=path)))
         except StorageError as error:

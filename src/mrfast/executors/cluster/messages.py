@@ -22,6 +22,7 @@ class Offer(NamedTuple):
     code: Mapping[str, bytes]  # the user's modules, by their paths below a search path
     package_parent: str
     inputs: list[tuple[str, int]]  # paths and sizes
+    remote_inputs: list[str]  # one for each store
     shares_parts_folder: bool
     home: str | None  # a front end's folder
 
