@@ -26,6 +26,7 @@ class Run:
     source: Path
     output: Path  # does not exist yet
     scratch: Path
+    cluster: str = ""  # a Dask scheduler's address
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Contender:
     template: str  # run from the repository's root
     read: Callable[[Path], Iterable[Pair]] = read_plain
     prints: bool = False  # its result goes to stdout, which is sent to a file
+
+    @property
+    def needs_cluster(self) -> bool:
+        return "{cluster}" in self.template
 
     def command(self, run: Run) -> list[str]:
         fields = {
@@ -47,6 +52,7 @@ class Contender:
             "records": records.count(run.source),
             "output": run.output,
             "scratch": run.scratch,
+            "cluster": run.cluster,
         }
         return [word.format_map(fields) for word in shlex.split(self.template)]
 
@@ -164,3 +170,18 @@ LIMITED_GNU_SORT = _gnu("gnu-sort", "sort", f"-S {LIMIT_MIB}M {_GNU_SORT}")
 LIMITED_DUCKDB = Contender(
     "duckdb", DUCKDB.version, f"{DUCKDB.template} {LIMIT_MIB}MiB {{scratch}}"
 )
+
+
+def _on_cluster(local: Contender) -> Contender:
+    def version() -> str | None:
+        return DASK_CLUSTER.version() and local.version()
+
+    template = f"{local.template} --cluster {{cluster}}"
+    return Contender("mrfast-cluster", version, template, local.read)
+
+
+DASK_CLUSTER = Contender(
+    "dask-cluster", _package("distributed"), f"{_peer('distributed', None).template} {{cluster}}"
+)
+CLUSTER_WORDCOUNT = _on_cluster(WORDCOUNT)
+CLUSTER_TERASORT = _on_cluster(TERASORT)

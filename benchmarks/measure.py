@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.cgroup import confinement
+from benchmarks.cluster import loopback_cluster
 from benchmarks.contenders import ROOT, Contender, Run
 from benchmarks.datasets import Store
 from benchmarks.memory import MemoryWatch
@@ -68,7 +69,7 @@ def measure(workload: Workload, contender: Contender, store: Store) -> Figure:
             TemporaryDirectory(dir=store.folder) as scratch,
             TemporaryDirectory(dir=workload.output_under or store.folder) as folder,
         ):
-            run = Run(workload.job, source, Path(folder, "output"), Path(scratch))
+            run = Run(workload.job, source, Path(folder, "output"), Path(scratch), address)
             command = prefix + contender.command(run)
             # Pages that are already cached are charged to whoever read them first, so a warm
             # input would escape the limit.
@@ -79,7 +80,11 @@ def measure(workload: Workload, contender: Contender, store: Store) -> Figure:
         return seconds
 
     watch = MemoryWatch()
-    with confinement(workload.memory_mib) as prefix:
+    cluster = loopback_cluster(store.folder, _environment())
+    with (
+        confinement(workload.memory_mib) as prefix,
+        cluster if contender.needs_cluster else nullcontext("") as address,
+    ):
         times = [run_once(prefix, watch)]
         if times[0] < LONG_SECONDS:  # then that was the warm-up, and sampling disturbs no timing
             times = [run_once(prefix, nullcontext()) for _ in range(RUNS)]

@@ -65,6 +65,7 @@ def _with_prefix(length: int, source: Path) -> Iterable[np.ndarray]:
 
 
 BINARY = Generated("records-binary.dat", GIGABYTE)
+BINARY_2GB = Generated("records-binary-2gb.dat", 2 * GIGABYTE)
 ASCII = Generated("records-ascii.dat", GIGABYTE, "--ascii")
 ASCII_10GB = Generated("records-ascii-10gb.dat", 10 * GIGABYTE, "--ascii")
 SKEWED = Generated("records-skewed.dat", GIGABYTE, "--skewed")

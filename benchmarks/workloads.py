@@ -135,6 +135,20 @@ TERAGEN_SKEWED = _teragen("skewed", records.SKEWED)
 TERAVALIDATE = Workload(
     "teravalidate", "teravalidate", records.SORTED, (c.TERAVALIDATE,), checks.valsort_report
 )
+CLUSTER_WORDS = Workload(
+    "cluster-words",
+    "words",
+    datasets.WORDS_400MB,
+    (c.WORDCOUNT, c.CLUSTER_WORDCOUNT, c.DASK_CLUSTER),
+)
+CLUSTER_SORT = _sort(
+    "cluster-sort",
+    "sort_records",
+    records.BINARY_2GB,
+    c.TERASORT,
+    c.CLUSTER_TERASORT,
+    c.DASK_CLUSTER,
+)
 
 ON_TEXT = (
     WORDS_1KB,
@@ -146,6 +160,7 @@ ON_TEXT = (
     STEPS_30,
     MANY_KEYS,
     ONE_KEY,
+    CLUSTER_WORDS,
 )
 ON_RECORDS = (
     FLOOR,
@@ -160,6 +175,7 @@ ON_RECORDS = (
     TERAGEN_SKEWED,
     TERAVALIDATE,
     LIMITED_10GB,
+    CLUSTER_SORT,
 )
 ON_SALES = (BATCH_CSV, BATCH_PARQUET, ROWS_CSV, ROWS_JSONL)
 SCALABLE = (*ON_SALES, *ON_RECORDS, FAULTS)
