@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from benchmarks import chart
 from benchmarks.contenders import ROOT
 from benchmarks.results import Figure, Results
 from benchmarks.targets import TARGETS
@@ -68,3 +69,4 @@ def replace_tables(page: Path, tables: str) -> None:
 
 def write_page(results: Results) -> None:
     replace_tables(PAGE, render(results, WORKLOADS))
+    PAGE.with_suffix(".svg").write_text(chart.render(results))
