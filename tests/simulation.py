@@ -30,16 +30,19 @@ from mrfast.model.stage import to_stages
 from mrfast.model.tasks import (
     Failed,
     JobSpec,
+    OutputLost,
     Progressed,
     RunInfo,
     Succeeded,
     TaskOutput,
     WorkerJoined,
+    WorkerLeft,
 )
 
 ERROR = mrfast.JobError("simulated")
 PULSE = 0.2
 LONGEST_JOB = 100_000
+WORKERS_PER_HOST = 2
 
 
 class Weather(NamedTuple):
@@ -52,6 +55,7 @@ class Weather(NamedTuple):
     nondeterminism: float = 0
     freeing: float = 0
     echo: float = 0
+    outage: float = 0  # of its host, which then returns empty
 
 
 @dataclass
@@ -98,6 +102,8 @@ class Simulation:
         self.started, self.killed, self.discarded = set(), set(), set()
         self.gone = defaultdict(set)  # attempts whose outputs cannot be read, by stage
         self.released = set()
+        self.hosts, self.placed = {}, {}  # by worker, and by attempt
+        self.worker_numbers = itertools.count(workers)
         self.freed = defaultdict(frozenset)  # the outputs that lack its part, by (stage, task)
         self.tally, self.is_done = Counter(), False
         self.stages.append(Stage(planned_on=0))
@@ -106,7 +112,7 @@ class Simulation:
         if probes < sizes[0]:
             self.after(self.rng.random(), self.add_tasks, 0, sizes[0] - probes, True)
         for worker in range(workers):
-            self.after(self.rng.random(), self.join, worker)
+            self.after(self.rng.random(), self.join, worker, f"host-{worker // WORKERS_PER_HOST}")
         self.after(0, self.tick)
 
     def run(self):
@@ -133,9 +139,26 @@ class Simulation:
         self.send(s.Tick(self.now))
         self.after(0.1, self.tick)
 
-    def join(self, worker):
+    def join(self, worker, host):
         self.idle.add(worker)
-        self.send(WorkerJoined(worker))
+        self.hosts[worker] = host
+        self.send(WorkerJoined(worker, host))
+
+    def lose_host(self, host):
+        """In the order in which the cluster's executor tells of it."""
+        for worker in [worker for worker, its in self.hosts.items() if its == host]:
+            del self.hosts[worker]
+            self.idle.discard(worker)
+            self.send(WorkerLeft(worker))
+            self.after(self.rng.expovariate(1), self.join, next(self.worker_numbers), host)
+        there = sorted(attempt for attempt, its in self.placed.items() if its == host)
+        for attempt in there:
+            del self.placed[attempt]
+            if attempt not in self.running and attempt.stage < len(self.sizes) - 1:
+                self.gone[attempt.stage].add(attempt)
+                self.send(OutputLost(attempt, ERROR), echoes=True)
+        for attempt in there:
+            self.end(Failed(attempt, ERROR, charged=False))
 
     def add_tasks(self, number, count, is_whole):
         stage = self.stages[number]
@@ -168,7 +191,8 @@ class Simulation:
 
     def end(self, event):
         if running := self.running.pop(attempt := event.attempt, None):
-            self.idle.add(running.worker)
+            if running.worker in self.hosts:
+                self.idle.add(running.worker)
             if attempt not in self.killed:
                 self.retire(attempt)
             self.send(event, echoes=True)
@@ -209,6 +233,10 @@ class Simulation:
             inputs = feeder.outputs()
             assert inputs.isdisjoint(self.released) and inputs.isdisjoint(self.freed[attempt[:2]])
         self.idle.remove(worker)
+        host = self.placed[attempt] = self.hosts[worker]
+        for twin in stage.live[attempt.task]:
+            if self.hosts.get(self.running[twin].worker) == host:
+                assert set(self.hosts.values()) == {host}, "a backup stays on the slow host"
         self.started.add(attempt)
         self.running[attempt] = Running(worker, inputs, stage.planned_on)
         self.tally["backup"] += is_backup
@@ -220,6 +248,9 @@ class Simulation:
             step, is_busy = 0, self.rng.random() < 0.5
         elif self.happens("delay"):
             step, is_busy = step / 30, False
+        if self.losses_left and self.happens("outage"):
+            self.losses_left -= 1
+            self.after(self.rng.expovariate(1), self.lose_host, host)
         if self.happens("crash"):
             self.after(self.rng.random(), self.end, Failed(attempt, ERROR))
         self.after(PULSE, self.work, attempt, step, step, is_busy)
