@@ -1,6 +1,7 @@
 """Real `dask scheduler` and `dask worker` processes on loopback."""
 
 import contextlib
+import glob
 import json
 import os
 import socket
@@ -23,8 +24,9 @@ QUIET = {
 class Cluster:
     """Each worker has a name, which its tasks find in $HOST, and a folder of that name."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, options=()):
         self.folder = folder
+        self._options = [*ON_LOOPBACK, *options]  # for every process
         self.processes = {}
         announcement = folder / "scheduler.json"
         self._start("scheduler", ["scheduler", "--port", "0", "--scheduler-file", announcement])
@@ -46,12 +48,7 @@ class Cluster:
         return (self.folder / f"{name}.log").read_text()
 
     def scratch(self):
-        return [
-            os.path.join(parent, name)
-            for parent, folders, _ in os.walk(self.folder)
-            for name in folders
-            if name.startswith("mrfast-")
-        ]
+        return glob.glob(f"{self.folder}/*/dask-scratch-space/*/mrfast-*")
 
     def close(self):
         running = [process for process in self.processes.values() if process.poll() is None]
@@ -67,7 +64,7 @@ class Cluster:
         (home := self.folder / name).mkdir(exist_ok=True)
         with open(self.folder / f"{name}.log", "w") as log:
             self.processes[name] = subprocess.Popen(
-                [DASK, *map(str, arguments), *ON_LOOPBACK],
+                [DASK, *map(str, [*arguments, *self._options])],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -1,12 +1,14 @@
 """Hosts that die, hang, come and go in mid-job (R5, M5, D1)."""
 
 import os
+import shutil
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from cluster.harness import free_port, in_background, preloading
-from support import cli, note, notes, wait_until, write
+from cluster.harness import Cluster, free_port, in_background, preloading
+from support import cli, finished, note, notes, wait_until, write
 
 import mrfast
 from mrfast.executors.cluster import executor, messages
@@ -16,7 +18,7 @@ TASKS = 8
 ANSWER = [(key, list(range(key, TASKS, 4))) for key in range(4)]
 
 
-def start_job(cluster, held):
+def start_job(cluster, held, client=None):
     """Tasks note where they run. Those of the `held` phase wait for the file `go`, but for the
     first maps, so that each host has runs to lose.
     """
@@ -37,7 +39,7 @@ def start_job(cluster, held):
 
     hosts = len(cluster.processes) - 1
     options = {"partitions": 4, "partitioner": lambda key: key, "split_size": 1}
-    options |= {"attempts": 1, "backups": False, "cluster": cluster.address}
+    options |= {"attempts": 1, "backups": False, "cluster": client or cluster.address}
     job = in_background(mrfast.run, mrfast.items(range(TASKS)), mapper, reducer, **options)
     wait_until(lambda: job.done() or len(noted("held")) == hosts)
     assert not job.done(), job.result()
@@ -120,6 +122,49 @@ def test_task_that_brings_down_every_host_ends_the_job(own_cluster):
     options = {"attempts": 1, "cluster": own_cluster.address}
     with pytest.raises(mrfast.JobError, match=r"map task 0 .* was lost"):
         in_background(mrfast.run, mrfast.items([0]), mapper, **options).result(30)
+
+
+def test_host_that_joins_with_a_bad_setup_is_left_out(own_cluster, caplog):
+    own_cluster.add("a")
+    job = start_job(own_cluster, "map")
+    own_cluster.add("b", options=preloading("import sys; sys.modules['mrfast'] = None"))
+    wait_until(lambda: "doing without the Dask worker" in caplog.text, 10)
+    finish(job)
+
+
+def test_runs_that_vanish_from_a_live_host_are_rebuilt(own_cluster):
+    own_cluster.add("a", "b")
+    job = start_job(own_cluster, "map")
+    lost = []
+    for folder in own_cluster.scratch():
+        run = min(Path(folder).glob("0-*/*.run"))
+        lost.append(int(run.parent.name.split("-")[1]))
+        run.unlink()
+    finish(job)
+    assert noted("map") == sorted([*range(TASKS), *lost])
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_cluster_that_speaks_only_tls(tmp_path_factory):
+    import distributed
+
+    key, certificate = os.path.abspath("key.pem"), os.path.abspath("certificate.pem")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
+    finished(*request.split(), "-keyout", key, "-out", certificate)
+    options = ["--protocol", "tls", "--tls-ca-file", certificate]
+    options += ["--tls-cert", certificate, "--tls-key", key]
+    security = distributed.Security(
+        require_encryption=True,
+        tls_ca_file=certificate,
+        tls_client_cert=certificate,
+        tls_client_key=key,
+    )
+    with closing(Cluster(tmp_path_factory.mktemp("cluster"), options)) as cluster:
+        cluster.add("a", "b")
+        with pytest.raises(mrfast.JobError, match="cannot reach the Dask scheduler at tls://"):
+            mrfast.run(mrfast.items([1]), note, cluster=cluster.address)
+        with distributed.Client(cluster.address, security=security, set_as_default=False) as client:
+            finish(start_job(cluster, "reduce", client))
 
 
 def test_first_task_goes_to_the_host_of_its_block(own_cluster, monkeypatch):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import stores
 from cluster.harness import in_background
 from support import (
     MRFAST,
@@ -103,10 +104,20 @@ def test_sort_benchmark(cluster):
     cli("teravalidate", "there/out", "--cluster", cluster.address)
 
 
-def test_input_and_output_in_a_store(cluster, book):
-    folder = f"local://{os.getcwd()}"
-    cli("wordcount", f"{folder}/{book}", "-o", f"{folder}/out", "--cluster", cluster.address)
-    assert contents("out").decode() == cli("wordcount", book).stdout
+@pytest.mark.parametrize("scheme", ["local", "s3"])
+def test_input_and_output_in_a_store(cluster, book, scheme):
+    folder = stores.new_folder(scheme)
+    source = stores.put(f"{folder}/in", Path(book).read_bytes())
+    cli("wordcount", source, "-o", f"{folder}/out", *SPLIT, "--cluster", cluster.address)
+    assert stores.joined_parts(f"{folder}/out").decode() == cli("wordcount", book).stdout
+
+
+def test_scratch_setting_applies_to_every_host(cluster, monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    options = {"scratch": "~/big", "cluster": cluster.address}
+    with mrfast.run(mrfast.items([0]), lambda _: (0, len(os.listdir("big"))), **options) as result:
+        assert list(result) == [(0, 3)]  # with the client's
+    assert os.listdir() == ["big"] and not os.listdir("big")
 
 
 def test_tables(cluster):
@@ -363,20 +374,23 @@ def test_report_gives_the_share_of_local_reads(cluster, monkeypatch):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_hosts_clean_up_after_a_client_that_is_stopped(cluster, book, number):
     source = """
-        import time
+        import os, time
 
         def mapper(line):
             return line, 1
 
         def reducer(values):
             open("reducing", "w").close()
-            time.sleep(60)
+            time.sleep(0 if os.path.exists("go") else 60)
+            return sum(values)
     """
-    before = set(descendants())
-    with started(MRFAST, "run", script(source), book, "--cluster", cluster.address) as client:
+    before, arguments = set(descendants()), ["run", script(source), book]
+    with started(MRFAST, *arguments, "--cluster", cluster.address) as client:
         wait_until(Path("reducing").exists)
         assert len(cluster.scratch()) == 2
         client.send_signal(number)
         client.wait(10)
     wait_until(lambda: not cluster.scratch() and set(descendants()) <= before, 20)
-    cli("wordcount", book)  # the next job removes the client's own folder
+    write("go", "")
+    resumed = cli(*arguments, "--cluster", cluster.address, "--resume")
+    assert resumed.stdout == cli(*arguments).stdout

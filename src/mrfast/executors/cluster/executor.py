@@ -100,7 +100,7 @@ class ClusterExecutor:
                 environment={k: v for k, v in os.environ.items() if k == "PYTHONHASHSEED"}
             ),
             modules_to_preload(spec, stages, pieces),
-            self._given.get("scratch") and os.path.abspath(self._given["scratch"]),
+            self._given.get("scratch") and os.path.dirname(spec.scratch),
             luggage.gather_code(self._shipment),
             PACKAGE_PARENT,
             [(f.path, f.size) for f in shared[:: len(shared) // CHECKED_INPUTS + 1]],
