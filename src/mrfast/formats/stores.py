@@ -89,7 +89,7 @@ def _native_hdfs(root: Url) -> Any:
     _require("hdfs_native", root)
     from hdfs_native.fsspec import BaseFileSystem
 
-    class NativeHdfs(BaseFileSystem):  # type: ignore[misc]
+    class NativeHdfs(BaseFileSystem):
         protocol = root.scheme
 
         @classmethod
