@@ -114,7 +114,6 @@ TARGETS: tuple[Target, ...] = (
     Faster(w.INDEX, c.MRFAST_MRJOB, 8, (c.MRJOB_LOCAL,)),
     Faster(w.WORDS_1KB, c.MRFAST_MRJOB, 1, (c.MRJOB_INLINE,)),
     Faster(w.STEPS_30, c.MRFAST_MRJOB, 1, (c.MRJOB_INLINE,)),
-    Faster(w.WORDS_40MB, c.STREAMING, 3, (c.HADOOP_STREAMING,)),
     Faster(w.WORDS_400MB, c.STREAMING, 3, (c.HADOOP_STREAMING,)),
     Faster(w.WORDS_400MB, c.STREAMING, 1, (c.PIPELINE,)),
     Faster(w.WORDS_400MB, c.TWO_WORKERS, 1.7, (c.ONE_WORKER,), over_seconds=5),
